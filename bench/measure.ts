@@ -1,0 +1,52 @@
+import { readFileSync, readdirSync } from 'node:fs';
+import Table from 'cli-table3';
+
+export interface Comparison {
+  readonly measure: string;
+  readonly unit: string;
+  readonly ours: number;
+  readonly peerName: string;
+  readonly peer: number;
+  /** `ratio` is ours over the peer's; `difference` is ours less the peer's. */
+  readonly by?: 'ratio' | 'difference';
+  /** The most that the ratio or difference may be. */
+  readonly target?: number;
+}
+
+export function median(samples: readonly number[]): number {
+  return samples.toSorted((a, b) => a - b)[samples.length >> 1] ?? NaN;
+}
+
+/** Nanoseconds that all of a live process's threads have run. */
+export function cpuNs(pid: number): number {
+  return readdirSync(`/proc/${pid}/task`)
+    .map((thread) => parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')))
+    .reduce((sum, ns) => sum + ns, 0);
+}
+
+/** A live process's resident memory, now or at its peak. */
+export function memoryMiB(pid: number, field: 'VmRSS' | 'VmHWM' = 'VmRSS'): number {
+  return (
+    Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024
+  );
+}
+
+export function report(title: string, rows: readonly Comparison[]): void {
+  const round = (value: number): number => Number(value.toPrecision(3));
+  const head = ['Measure', 'Ours', 'Beside', 'Result', 'Target'];
+  const table = new Table({ head, style: { head: [], border: [], compact: true } });
+  for (const { measure, unit, ours, peerName, peer, by = 'ratio', target } of rows) {
+    const result = by === 'ratio' ? ours / peer : ours - peer;
+    const show = (value: number): string =>
+      by === 'ratio' ? `${round(value)} x` : `${value < 0 ? '' : '+'}${round(value)} ${unit}`;
+    const verdict = target === undefined ? '' : `${show(target)}: ${result <= target ? 'met' : 'MISSED'}`;
+    table.push([
+      measure,
+      `${round(ours)} ${unit}`,
+      `${peerName} ${round(peer)} ${unit}`,
+      show(result),
+      verdict,
+    ]);
+  }
+  console.log(`\n${title}\n${table.toString()}`);
+}

@@ -1,0 +1,72 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { PACKAGE_ROOT } from '../src/os/package-info.js';
+import { shellQuote } from '../src/os/shell-quote.js';
+import { makeHostFolder, startPmcd, type PmcdOptions, type PrivatePmcd } from './private-pmcd.js';
+
+export interface PipeHostOptions extends Partial<PmcdOptions> {
+  /** The contents of `pipe.conf.d`, by file name. */
+  readonly files?: Readonly<Record<string, string>>;
+  readonly flags?: readonly string[];
+  /** Shell lines to run before the agent, in its process, such as a `ulimit`. */
+  readonly prelude?: string;
+}
+
+export interface PipeHost extends PrivatePmcd {
+  readonly configFolder: string;
+  readonly stateFolder: string;
+  /** Adds or replaces a configuration file in one step. */
+  writeConfig(name: string, text: string): void;
+  agentPid(): number;
+  /** The agent's log so far. */
+  log(): Record<string, unknown>[];
+}
+
+/** Starts a private pmcd that runs this checkout's built agent, with all of its files in one folder. */
+export async function startPipeHost(options: PipeHostOptions = {}): Promise<PipeHost> {
+  const {
+    folder = makeHostFolder(),
+    files = {},
+    flags = [],
+    prelude = '',
+    agents = [],
+    namespace = [],
+  } = options;
+  const configFolder = join(folder, 'etc/pipe.conf.d');
+  const writeConfig = (name: string, text: string): void => {
+    const path = join(configFolder, name);
+    mkdirSync(dirname(path), { recursive: true, mode: 0o755 });
+    writeFileSync(join(folder, 'draft'), text, { mode: 0o644 });
+    renameSync(join(folder, 'draft'), path);
+  };
+  for (const [name, text] of Object.entries(files)) writeConfig(name, text);
+
+  // pmcd.conf cannot quote, so a path with a space in it has to be named from a script.
+  const launcher = [
+    '#!/bin/sh',
+    `cd ${shellQuote(folder)} && echo $$ >agent.pid`,
+    'export PCP_SYSCONF_DIR="$PWD/etc" PCP_VAR_DIR="$PWD/var" PCP_PMDAS_DIR="$PWD/var/pmdas"',
+    `export PCP_PIPE_NODE=${shellQuote(process.execPath)}`,
+    prelude,
+    `exec ${[join(PACKAGE_ROOT, 'pmdas/pipe/pmdapipe'), ...flags].map(shellQuote).join(' ')} "$@"\n`,
+  ];
+  writeFileSync(join(folder, 'pmdapipe'), launcher.join('\n'), { mode: 0o755 });
+
+  const pmcd = await startPmcd({
+    ...options,
+    folder,
+    agents: ['pipe 128 pipe binary ./pmdapipe -d 128', ...agents],
+    namespace: [readFileSync(join(PACKAGE_ROOT, 'pmdas/pipe/pmns'), 'utf8'), ...namespace],
+  });
+  return Object.assign(pmcd, {
+    configFolder,
+    stateFolder: join(folder, 'var/pipe'),
+    writeConfig,
+    agentPid: () => Number(readFileSync(join(folder, 'agent.pid'), 'utf8')),
+    log: () =>
+      readFileSync(join(folder, 'pipe.log'), 'utf8')
+        .split('\n')
+        .slice(0, -1)
+        .map((line) => JSON.parse(line) as Record<string, unknown>),
+  });
+}

@@ -1,0 +1,29 @@
+import { getSystemErrorMap } from 'node:util';
+import koffi from 'koffi';
+
+// The C library that Node itself is linked with, whatever its name.
+const library = koffi.load(null);
+
+/** Declares a C function by its prototype. */
+export function libc<Signature extends (...args: never[]) => unknown>(prototype: string): Signature {
+  return library.func(prototype) as unknown as Signature;
+}
+
+/** Declares a C function that may block, to run on a pool thread. It must return its error, as errno stays there. */
+export function libcOffLoop<Args extends unknown[], Result>(
+  prototype: string,
+): (...args: Args) => Promise<Result> {
+  const declared = library.func(prototype);
+  return (...args) =>
+    new Promise((resolve, reject) => {
+      declared.async(...args, (error: Error | null, result: Result) =>
+        error ? reject(error) : resolve(result),
+      );
+    });
+}
+
+/** An error in the shape of Node's own, for the last C call or for the errno that it returned. */
+export function systemError(syscall: string, errno: number = koffi.errno()): NodeJS.ErrnoException {
+  const [code, meaning] = getSystemErrorMap().get(-errno) ?? [`E${errno}`, 'unknown error'];
+  return Object.assign(new Error(`${code}: ${meaning}, ${syscall}`), { code, errno: -errno, syscall });
+}

@@ -1,0 +1,118 @@
+import { PM_ERR, PcpError } from '../model/errors.js';
+import { EVENT_FLAGS, type EventRecord } from '../model/events.js';
+import { SEMANTICS_CODES, TYPE_CODES, type Descriptor, type ValueType } from '../model/metric.js';
+import { fitsType, type Scalar } from '../model/values.js';
+import type { ByteWriter } from './byte-writer.js';
+
+/** A block's length has 24 bits. */
+const MAX_BLOCK_BYTES = 2 ** 24 - 1;
+
+/** Event records that are already in wire format, written only when the reply is, so none is lost on the way. */
+export interface PackedEvents {
+  /** Appends whole records, and returns how many. */
+  writeRecords(out: ByteWriter): number;
+}
+
+/** For an event type, bytes stand for a whole encoded array. */
+export type Value = Scalar | readonly EventRecord[] | PackedEvents;
+
+export interface InstanceValue {
+  readonly instance: number;
+  readonly value: Value;
+}
+
+export type ValueSet =
+  | { readonly pmid: number; readonly type: ValueType; readonly values: readonly InstanceValue[] }
+  | { readonly pmid: number; readonly error: number };
+
+export function writeDescriptor(out: ByteWriter, { pmid, type, indom, semantics, units }: Descriptor): void {
+  out.word(pmid).word(TYPE_CODES[type]).word(indom).word(SEMANTICS_CODES[semantics]).word(units);
+}
+
+/**
+ * Writes the set count, the sets and their value blocks. Blocks are located in words from `origin`: the
+ * writer's offset of the PDU, or 8 bytes before an archive record. Throws a PcpError for a value that does not fit.
+ */
+export function writeValueSets(out: ByteWriter, sets: readonly ValueSet[], origin = 0): void {
+  out.word(sets.length);
+  let setAt = out.claim(sets.reduce((bytes, set) => bytes + setBytes(set), 0));
+  for (const set of sets) {
+    out.setWord(setAt, set.pmid);
+    out.setWord(setAt + 4, 'error' in set ? set.error : set.values.length);
+    if ('values' in set && set.values.length > 0) writeValues(out, set.type, set.values, setAt + 8, origin);
+    setAt += setBytes(set);
+  }
+}
+
+function setBytes(set: ValueSet): number {
+  return 'values' in set && set.values.length > 0 ? 12 + 8 * set.values.length : 8;
+}
+
+function writeValues(
+  out: ByteWriter,
+  type: ValueType,
+  values: readonly InstanceValue[],
+  formatAt: number,
+  origin: number,
+): void {
+  const inline = type === 'i32' || type === 'u32';
+  out.setWord(formatAt, inline ? 0 : 1);
+  let at = formatAt + 4;
+  for (const { instance, value } of values) {
+    out.setWord(at, instance);
+    out.setWord(at + 4, inline ? Number(checked(type, value)) : (out.length - origin) / 4);
+    if (!inline) writeBlock(out, type, value);
+    at += 8;
+  }
+}
+
+function checked(type: ValueType, value: Value): Value {
+  if (fitsType(type, value)) return value;
+  const shown = typeof value === 'number' || typeof value === 'bigint' ? value : `this ${typeof value}`;
+  throw new PcpError(PM_ERR.CONV, `${shown} does not fit type ${type}`);
+}
+
+function writeBlock(out: ByteWriter, type: ValueType, value: Value): void {
+  const start = out.claim(4);
+  writeData(out, type, checked(type, value));
+  const length = out.length - start;
+  if (length > MAX_BLOCK_BYTES)
+    throw new PcpError(PM_ERR.TOOBIG, `a value of ${length} bytes is over 16 MiB`);
+  out.setWord(start, (TYPE_CODES[type] << 24) | length);
+  out.align();
+}
+
+function writeData(out: ByteWriter, type: ValueType, value: Value): void {
+  if (typeof value === 'number' || typeof value === 'bigint') return writeNumber(out, type, value);
+  if (typeof value === 'string') out.text(value);
+  else if (value instanceof Uint8Array) out.bytes(value);
+  else if ('writeRecords' in value) out.setWord(out.claim(4), value.writeRecords(out));
+  else {
+    out.word(value.length);
+    for (const record of value) writeEventRecord(out, record, type === 'highres_event');
+  }
+  if (type === 'string') out.zeros(1);
+}
+
+function writeNumber(out: ByteWriter, type: ValueType, value: number | bigint): void {
+  if (type === 'i64' || type === 'u64') {
+    out.long(value);
+    return;
+  }
+  const at = out.claim(type === 'double' ? 8 : 4);
+  if (type === 'double') out.view.setFloat64(at, Number(value));
+  else if (type === 'float') out.view.setFloat32(at, Number(value));
+  else out.setWord(at, Number(value));
+}
+
+export function writeEventRecord(out: ByteWriter, record: EventRecord, highResolution = false): void {
+  const { sec, nsec } = record.stamp;
+  if (highResolution) out.long(sec).long(nsec);
+  else out.word(sec).word(Math.floor(nsec / 1000));
+  if ('missed' in record) {
+    out.word(EVENT_FLAGS.missed).word(record.missed);
+    return;
+  }
+  out.word(record.flags).word(record.parameters.length);
+  for (const { pmid, type, value } of record.parameters) writeBlock(out.word(pmid), type, value);
+}
