@@ -1,0 +1,129 @@
+import { messageOf } from '../model/errors.js';
+import { isLabelName } from '../model/labels.js';
+import { isMetricName } from '../model/metric.js';
+import { parseUnits } from '../model/units.js';
+import { checkField, checkPattern, fieldsWith, type KnownFields, type SpecProblem } from './problems.js';
+import { DEFAULT_MAX_SERIES, labelFields, type MetricSpec } from './spec.js';
+
+const PMPROXY_LABELS = ['hostname', 'domainname', 'machineid', 'instname', 'instid'];
+const MAX_LABELS = 16;
+const MAX_INSTANCES = 100_000;
+
+type Problems = Generator<SpecProblem>;
+
+/** Paths start within the metric. */
+export function checkMetric(name: string, metric: MetricSpec, commandFields: KnownFields): SpecProblem[] {
+  const fields = fieldsWith(commandFields, metric.match);
+  const hint = 'use a letter, then letters, digits or _';
+  return [
+    ...(isMetricName(name) ? [] : [{ path: [], message: `"${name}" is not a metric name`, hint }]),
+    ...checkPattern(['match'], metric.match),
+    ...checkValue(metric, fields),
+    ...checkUnit(metric),
+    ...checkBuckets(metric),
+    ...checkLabels(metric, fields),
+    ...checkConditions(metric, fields),
+    ...checkSeries(metric),
+  ];
+}
+
+function* checkValue({ type, value, scale, integer }: MetricSpec, fields: KnownFields): Problems {
+  if (type === 'count') {
+    for (const [key, given] of Object.entries({ value, scale, integer })) {
+      if (given === undefined) continue;
+      const hint = 'remove it, or use type: sum to add up a field';
+      yield { path: [key], message: `a count takes no ${key}, as it counts lines`, hint };
+    }
+    return;
+  }
+  if (value === undefined) {
+    yield { path: ['type'], message: `a ${type} needs a value`, hint: 'add value: FIELD' };
+  } else yield* checkField(['value'], value, fields);
+  if (scale === undefined) return;
+  if (!Number.isFinite(scale) || scale === 0) {
+    yield { path: ['scale'], message: `cannot scale by ${scale}`, hint: 'use a factor such as 0.001' };
+  } else if (integer && !Number.isInteger(scale)) {
+    const message = `an integer cannot be scaled by ${scale}`;
+    yield { path: ['scale'], message, hint: 'remove integer, or leave the scaling to unit' };
+  }
+}
+
+function* checkUnit({ unit }: MetricSpec): Problems {
+  try {
+    if (unit !== undefined) parseUnits(unit);
+  } catch (error) {
+    const hint = messageOf(error).split(': ').at(-1) ?? '';
+    yield { path: ['unit'], message: `unknown unit "${unit}"`, hint };
+  }
+}
+
+function* checkBuckets({ type, buckets }: MetricSpec): Problems {
+  if (type !== 'histogram') {
+    if (buckets)
+      yield { path: ['buckets'], message: `a ${type} has no buckets`, hint: 'use type: histogram' };
+    return;
+  }
+  const hint = 'list rising upper bounds, such as buckets: [0.01, 0.1, 1]; the one for +Inf is added';
+  if (!buckets?.length) yield { path: ['type'], message: 'a histogram needs buckets', hint };
+  for (const [index, bound] of buckets?.entries() ?? []) {
+    const before = buckets?.[index - 1] ?? -Infinity;
+    if (Number.isFinite(bound) && bound > before) continue;
+    const fault = Number.isFinite(bound) ? `is not above ${before}` : 'is not finite';
+    yield { path: ['buckets', index], message: `the bucket ${bound} ${fault}`, hint };
+  }
+}
+
+function* checkLabels(metric: MetricSpec, fields: KnownFields): Problems {
+  const pairs = labelFields(metric);
+  if (pairs.length > MAX_LABELS) {
+    const message = `${pairs.length} labels are more than ${MAX_LABELS}`;
+    yield { path: ['by'], message, hint: 'split the metric into several' };
+  }
+  for (const [index, [label, field]] of pairs.entries()) {
+    const path = ['by', Array.isArray(metric.by) ? index : label];
+    const hint = `give it another name, as in by: { my_label: ${JSON.stringify(field)} }`;
+    yield* checkField(path, field, fields);
+    if (!isLabelName(label)) {
+      yield { path, message: `the label "${label}" must be a letter, then letters, digits or _`, hint };
+    } else if (PMPROXY_LABELS.includes(label) || (label === 'le' && metric.type === 'histogram')) {
+      yield { path, message: `the label "${label}" is reserved for pmproxy and Prometheus`, hint };
+    } else if (pairs.findIndex(([other]) => other === label) < index) {
+      yield { path, message: `"${label}" is listed twice`, hint: 'remove one' };
+    }
+  }
+}
+
+function* checkConditions(metric: MetricSpec, fields: KnownFields): Problems {
+  for (const key of ['when', 'unless'] as const) {
+    for (const [field, source] of Object.entries(metric[key] ?? {})) {
+      yield* checkField([key, field], field, fields);
+      yield* checkPattern([key, field], source);
+    }
+  }
+}
+
+function* checkSeries(metric: MetricSpec): Problems {
+  const { series, maxSeries = DEFAULT_MAX_SERIES, buckets = [] } = metric;
+  const labels = labelFields(metric).map(([label]) => label);
+  if (labels.length === 0) {
+    for (const [key, given] of Object.entries({ series, max_series: metric.maxSeries })) {
+      if (given === undefined) continue;
+      yield { path: [key], message: `${key} needs by`, hint: 'without by, a metric has one value' };
+    }
+    return;
+  }
+  const most = Math.floor(MAX_INSTANCES / (buckets.length + 1));
+  if (!Number.isInteger(maxSeries) || maxSeries < 1 || maxSeries > most) {
+    const hint = `set max_series from 1 to ${most}`;
+    const path = [metric.maxSeries === undefined ? 'buckets' : 'max_series'];
+    yield { path, message: `this metric cannot have ${maxSeries} series`, hint };
+  } else if (series && series.length > maxSeries) {
+    const message = `${series.length} series are more than max_series`;
+    yield { path: ['series'], message, hint: 'raise max_series' };
+  }
+  for (const [index, given] of series?.entries() ?? []) {
+    if (Object.keys(given).sort().join() === labels.toSorted().join()) continue;
+    const hint = `write { ${labels.map((label) => `${label}: ...`).join(', ')} }`;
+    yield { path: ['series', index], message: 'a series must give each label of by, and no other', hint };
+  }
+}

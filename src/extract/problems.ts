@@ -1,0 +1,40 @@
+import { messageOf } from '../model/errors.js';
+import { compilePattern, groupNames } from './pattern.js';
+
+export interface SpecProblem {
+  /** YAML keys and list positions from the command down, such as `['metrics', 'sent', 'unit']`. */
+  readonly path: readonly (string | number)[];
+  readonly message: string;
+  readonly hint: string;
+}
+
+/** `any` when only the lines themselves can tell. */
+export type KnownFields = readonly string[] | 'any';
+
+export function fieldsWith(fields: KnownFields, match: string | undefined): KnownFields {
+  if (fields === 'any' || match === undefined) return fields;
+  // A broken regex is one problem, not one for each of its groups.
+  return checkPattern([], match).length > 0 ? 'any' : [...fields, ...groupNames(match)];
+}
+
+export function checkPattern(path: SpecProblem['path'], source: string | undefined): SpecProblem[] {
+  try {
+    if (source !== undefined) compilePattern(source);
+    return [];
+  } catch (error) {
+    const cause = messageOf(error).split(': ').at(-1)?.toLowerCase();
+    const hint = source?.includes('(?P<')
+      ? 'write a named group as (?<name>...), without the P'
+      : "use JavaScript's syntax, in single quotes so that YAML keeps the backslashes";
+    return [{ path, message: `bad regex: ${cause}`, hint }];
+  }
+}
+
+export function checkField(path: SpecProblem['path'], field: string, fields: KnownFields): SpecProblem[] {
+  if (fields === 'any' || fields.includes(field)) return [];
+  const hint =
+    fields.length > 0
+      ? `the fields are ${fields.join(', ')}`
+      : `add a group (?<${field}>...) to match, or set format`;
+  return [{ path, message: `nothing provides the field "${field}"`, hint }];
+}
