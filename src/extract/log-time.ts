@@ -1,0 +1,103 @@
+import { MONTHS, timeRegex } from './time-pattern.js';
+import { offsetMs, timeZone } from './time-zone.js';
+
+/** Milliseconds since the epoch, or undefined for text that is not a time in this format. */
+export type TimeReader = (text: string) => number | undefined;
+
+export interface LogTimeOptions {
+  /** For times with no offset of their own: `UTC`, `Europe/Paris` or `+05:30`. By default, the host's zone. */
+  readonly timezone?: string;
+  /** The year of the first line, for times with none. By default, the latest that is not in the future. */
+  readonly year?: number;
+}
+
+type Parts = Readonly<Record<string, string | undefined>>;
+
+const DAY_MS = 86_400_000;
+const YEAR_10000_MS = Date.UTC(10_000, 0);
+/** In the hour that comes twice, a line this far behind the last is out of order, not an hour later. */
+const DISORDER_MS = 5 * 60_000;
+
+/**
+ * Compiles a `time.format`. Give the reader one log's lines in order: it places a time that lacks a year, or that
+ * daylight saving repeats, by the line before. Throws a RangeError for a bad format or timezone.
+ */
+export function compileLogTime(format: string, options: LogTimeOptions = {}): TimeReader {
+  const zone = timeZone(options.timezone);
+  if (format === 'unix') return epochReader(1000);
+  if (format === 'unix_ms') return epochReader(1);
+  const regex = timeRegex(format);
+  let previous: number | undefined;
+
+  const read: TimeReader = (text) => {
+    const parts = regex.exec(text.trim())?.groups;
+    if (!parts) return undefined;
+    const wall = wallTime(
+      parts,
+      parts.year ? fullYear(parts.year) : guessYear(parts, previous, options.year),
+    );
+    if (Number.isNaN(wall)) return undefined;
+    const [first, second = first] = parts.offset ? [wall - offsetMs(parts.offset)] : zone(wall);
+    if (!isPlausible(first)) return undefined;
+    previous = previous !== undefined && first < previous - DISORDER_MS ? second : first;
+    return previous;
+  };
+
+  // A busy log repeats one time for many lines.
+  let lastText = '';
+  let lastTime: number | undefined;
+  return (text) => {
+    if (text !== lastText) lastTime = read(text);
+    lastText = text;
+    return lastTime;
+  };
+}
+
+function epochReader(unitMs: number): TimeReader {
+  return (text) => {
+    const ms = /^\s*\d+(\.\d+)?(e\+?\d+)?\s*$/i.test(text) ? Number(text) * unitMs : NaN;
+    return isPlausible(ms) ? ms : undefined;
+  };
+}
+
+function isPlausible(ms: number): boolean {
+  return ms >= 0 && ms < YEAR_10000_MS;
+}
+
+function fullYear(text: string): number {
+  const year = Number(text);
+  return text.length > 2 ? year : year + (year < 70 ? 2000 : 1900);
+}
+
+/** The year that puts a line nearest to the one before, which carries a log across New Year. */
+function guessYear(parts: Parts, previous: number | undefined, firstYear: number | undefined): number {
+  if (previous === undefined && firstYear !== undefined) return firstYear;
+  // The extra day allows for a log from a zone ahead of ours.
+  const anchor = previous ?? Date.now() + DAY_MS;
+  const year = new Date(anchor).getUTCFullYear();
+  const ahead = Date.UTC(year, monthIndex(parts), Number(parts.day)) - anchor;
+  if (previous === undefined) return ahead > 0 ? year - 1 : year;
+  return year - Math.round(ahead / (365 * DAY_MS));
+}
+
+function monthIndex({ month = '' }: Parts): number {
+  return month.length > 2 ? MONTHS.indexOf(month.slice(0, 3).toLowerCase()) : Number(month) - 1;
+}
+
+/** What the clock on the wall showed, as if it were UTC; NaN for a date or time that does not exist. */
+function wallTime(parts: Parts, year: number): number {
+  const month = monthIndex(parts);
+  const day = Number(parts.day);
+  const midnight = Date.UTC(year, month, day);
+  if (year < 1969 || month < 0 || month > 11 || day < 1) return NaN;
+  if (day > 28 && midnight >= Date.UTC(year, month + 1)) return NaN;
+  return midnight + timeOfDay(parts);
+}
+
+function timeOfDay({ hour = '0', minute = '0', second = '0', fraction, half }: Parts): number {
+  const [h, m, s] = [Number(hour), Number(minute), Number(second)];
+  // Second 60 is a leap second.
+  if (h > (half ? 12 : 23) || m > 59 || s > 60) return NaN;
+  const hours = half ? (h % 12) + (half.toLowerCase() === 'pm' ? 12 : 0) : h;
+  return ((hours * 60 + m) * 60 + s) * 1000 + (fraction ? Number(`0.${fraction}e3`) : 0);
+}
