@@ -1,0 +1,25 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pcpSetting } from '../os/pcp-conf.js';
+import { agentEntries, type AgentEntry } from './pmcd-conf.js';
+
+export const agentFolder = (name: string): string => join(pcpSetting('PCP_PMDAS_DIR'), name);
+
+/** Holds all that an installed agent needs to run. No distribution's package uses this name. */
+export const runtimeFolder = (name: string): string => join(agentFolder(name), 'runtime');
+
+export const launcherPath = (name: string): string => join(runtimeFolder(name), `pmda${name}`);
+
+/** The agent's line in this host's pmcd.conf. */
+export function configuredAgent(name: string): AgentEntry | undefined {
+  const path = pcpSetting('PCP_PMCDCONF_PATH');
+  if (!existsSync(path)) return undefined;
+  return agentEntries(readFileSync(path, 'utf8')).find((entry) => entry.name === name);
+}
+
+/** Whose agent pmcd is set to run under this name. */
+export function installedAgent(name = 'pipe'): 'ours' | 'stock' | 'none' {
+  const entry = configuredAgent(name);
+  if (!entry) return 'none';
+  return entry.command[0] === launcherPath(name) ? 'ours' : 'stock';
+}
