@@ -7,7 +7,26 @@ export function compileWholeValue(source: string): RegExp {
   return compilePattern(`^(?:${source})$`);
 }
 
+export interface Matcher {
+  readonly regex: RegExp;
+  /** The name of each group by its number. */
+  readonly names: readonly (string | undefined)[];
+}
+
+// An escape, a class, or the opening of a group that captures.
+const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\((?!\?)|\(\?<([^=!][^>]*)>/gs;
+
+/** Turns named groups into numbered ones, which saves building a dictionary for every line. */
+export function compileMatcher(source: string): Matcher {
+  const names: (string | undefined)[] = [undefined];
+  const numbered = source.replace(TOKEN, (token, name: string | undefined) => {
+    if (!token.startsWith('(')) return token;
+    names.push(name);
+    return '(';
+  });
+  return { regex: compilePattern(source.includes('\\k<') ? source : numbered), names };
+}
+
 export function groupNames(source: string): string[] {
-  // The empty branch comes first, so the user's pattern never runs.
-  return Object.keys(compilePattern(`|${source}`).exec('')?.groups ?? {});
+  return compileMatcher(source).names.filter((name) => name !== undefined);
 }

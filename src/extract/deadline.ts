@@ -1,0 +1,53 @@
+import { Script, createContext } from 'node:vm';
+
+const SLICE_MS = 20;
+const LONGEST_SLICE_MS = 1000;
+/** A slice in which the process ran for less than this says nothing about the line. */
+const FAIR_CHANCE_MS = 12;
+/** One slice could have gone to the garbage collector. */
+const CHANCES = 2;
+
+// A script's timeout is the only way to interrupt a regex on this thread.
+const CALL = new Script('task()');
+const context = createContext({ task: undefined }) as { task: (() => void) | undefined };
+
+/** Whether the task ended in time. One that did not was cut off anywhere, without its `finally` blocks. */
+export function finishesWithin(ms: number, task: () => void): boolean {
+  context.task = task;
+  try {
+    CALL.runInContext(context, { timeout: ms });
+    return true;
+  } catch (error) {
+    // This error belongs to the script's context, so it is no instance of our `Error`.
+    if ((error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return false;
+    throw error;
+  } finally {
+    context.task = undefined;
+  }
+}
+
+/**
+ * Runs work in short slices and tells a hopeless line from a busy machine. Slices end by the wall clock, but
+ * a line is judged by the processor time that it had.
+ */
+export class Slicer {
+  #sliceMs = SLICE_MS;
+  #chancesLeft = CHANCES;
+
+  /** Lets `task` add results until the slice ends. `hopeless` is the advice to give up on the next one. */
+  run<Result>(task: (results: Result[]) => void): Result[] | 'hopeless' {
+    const results: Result[] = [];
+    const before = process.cpuUsage();
+    const finished = finishesWithin(this.#sliceMs, () => task(results));
+    if (!finished && results.length === 0) {
+      const { user, system } = process.cpuUsage(before);
+      if ((user + system) / 1000 >= FAIR_CHANCE_MS) this.#chancesLeft--;
+      else this.#sliceMs = Math.min(2 * this.#sliceMs, LONGEST_SLICE_MS);
+      if (this.#chancesLeft > 0) return results;
+    }
+    const hopeless = this.#chancesLeft === 0;
+    this.#sliceMs = SLICE_MS;
+    this.#chancesLeft = CHANCES;
+    return hopeless ? 'hopeless' : results;
+  }
+}

@@ -1,0 +1,137 @@
+/**
+ * Lines in, series out, with no I/O. One `Extractor` holds one command's totals; each run or followed file
+ * feeds it through a `LineStream` of its own.
+ *
+ *     const extractor = new Extractor(spec, { source: 'schedule', saved });
+ *     const stream = extractor.open();
+ *     const splitter = new LineSplitter(stream.push);
+ *     splitter.push(chunk);
+ *     while (stream.work()) await setImmediate();
+ *     extractor.endRun('exited');
+ *     extractor.metrics.map((metric) => [metric.name, metric.values()]);
+ *
+ * Between any two calls, `extractor.snapshot()` and each stream's `countedBytes` and `table` agree exactly.
+ */
+import { publish, type PublishedMetric } from './publish.js';
+import { LineReader, type Reading } from './reader.js';
+import { SeriesSet, type IdSource } from './series.js';
+import { checkSnapshot, restoreMetric, takeSnapshot, type LineCounts, type Snapshot } from './snapshot.js';
+import type { ExtractionSpec } from './spec.js';
+import { LineStream } from './stream.js';
+import { tableAtStart, tableMidway, type TableState } from './table.js';
+
+export type { PublishedMetric, PublishedValue } from './publish.js';
+export type { LineCounts, LineStream, Reading, Snapshot };
+
+export interface ExtractorOptions {
+  /**
+   * What feeds it, which decides how long gauges last.
+   * - `file`: each line sets them, and they are restored.
+   * - `process`: each line sets them; they go after a killed run and are not restored.
+   * - `schedule`: as `process`, but they change together when a run exits.
+   */
+  readonly source: 'file' | 'process' | 'schedule';
+  /** Milliseconds since the epoch, for `expire`. */
+  readonly now?: () => number;
+  /**
+   * An earlier `snapshot()`, straight from `JSON.parse` or from the extractor that this one replaces. A metric
+   * keeps its totals unless its own definition changed. The constructor throws if this is damaged.
+   */
+  readonly saved?: unknown;
+}
+
+export class Extractor {
+  /** Fixed for the extractor's life; only their `values()` change. */
+  readonly metrics: readonly PublishedMetric[];
+  readonly #reader: LineReader;
+  readonly #sets: readonly SeriesSet[];
+  readonly #ids: IdSource;
+  readonly #counts: LineCounts;
+  readonly #now: () => number;
+  readonly #staging: boolean;
+
+  /** The spec must have passed `checkSpec`. */
+  constructor(
+    private readonly spec: ExtractionSpec,
+    { source, now = Date.now, saved }: ExtractorOptions,
+  ) {
+    const none = { lines: 0, unmatched: 0, skipped: 0 };
+    const snapshot = saved === undefined ? takeSnapshot([], 0, none) : checkSnapshot(saved);
+    this.#reader = new LineReader(spec);
+    this.#ids = { next: snapshot.nextId };
+    this.#counts = { ...snapshot.counts };
+    this.#now = now;
+    this.#staging = source === 'schedule';
+    this.#sets = Object.entries(spec.metrics).map(([name, metric]) => new SeriesSet(name, metric, this.#ids));
+    for (const set of this.#sets) restoreMetric(set, snapshot, source === 'file' || !isGauge(set), now());
+    this.metrics = this.#sets.flatMap((set) => publish(set, () => set.expire(now())));
+  }
+
+  /** Over all streams, and restored with the totals. */
+  get counts(): Readonly<LineCounts> {
+    return this.#counts;
+  }
+
+  /**
+   * A stream for the start of a run or of a file, where `skip` applies. With `receive`, lines are only read:
+   * each reading is handed over, in order, and counts once it is given to `apply`.
+   */
+  open(receive?: (reading: Reading) => void): LineStream {
+    const table = tableAtStart(this.spec);
+    if (!receive) return this.#applying(table);
+    return new LineStream(this.#reader, table, (readings) => readings.forEach((reading) => receive(reading)));
+  }
+
+  /** A stream for the middle of a file. `table` is an earlier stream's, if one was saved; it is checked. */
+  resume(table?: unknown): LineStream {
+    return this.#applying(tableMidway(this.spec, table));
+  }
+
+  /** Counts one line, at the time that `now` gives. Readings may come in any order. */
+  apply(reading: Reading): void {
+    this.#applyAll([reading]);
+  }
+
+  /** Call it once the run's stream has no work left. A run that could not start counts as `killed`. */
+  endRun(outcome: 'exited' | 'killed'): void {
+    for (const set of this.#sets.filter(isGauge)) {
+      if (outcome === 'killed') set.clear();
+      else if (this.#staging) set.commit(this.#now());
+    }
+  }
+
+  /** Totals, counts and instance ids, as versioned data for `JSON.stringify`. */
+  snapshot(): Snapshot {
+    return takeSnapshot(this.#sets, this.#ids.next, this.#counts);
+  }
+
+  #applying(table: TableState): LineStream {
+    return new LineStream(this.#reader, table, (readings) => this.#applyAll(readings));
+  }
+
+  #applyAll(readings: readonly Reading[]): void {
+    const now = this.#now();
+    const counts = this.#counts;
+    for (const set of this.#sets) set.expire(now);
+    for (const { observations, abandoned } of readings) {
+      let fed = false;
+      for (const { metric, key, value } of observations) {
+        const set = this.#sets[metric];
+        if (!set || typeof value === 'string') {
+          counts.skipped++;
+          continue;
+        }
+        if (this.#staging && isGauge(set)) set.stage(key, value);
+        else set.record(key, value, now);
+        fed = true;
+      }
+      if (abandoned) counts.skipped++;
+      else if (!fed) counts.unmatched++;
+    }
+    counts.lines += readings.length;
+  }
+}
+
+function isGauge({ spec }: SeriesSet): boolean {
+  return spec.type === 'gauge';
+}

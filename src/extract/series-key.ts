@@ -1,0 +1,35 @@
+/** Longer label values are cut, so that a line cannot choose how much memory its series takes. */
+export const MAX_LABEL_LENGTH = 255;
+
+/** A series' label values as one string: each but the last has its length before it. Null is `overflow`. */
+export type SeriesKey = string | null;
+
+export function keyPart(value: string, last: boolean): string {
+  const cut = value.length > MAX_LABEL_LENGTH ? value.slice(0, MAX_LABEL_LENGTH) : value;
+  return last ? cut : String.fromCharCode(cut.length) + cut;
+}
+
+export function keyOf(values: readonly string[]): string {
+  // The copy is valid UTF-8, and does not keep alive the whole batch that the value was sliced from.
+  const copy = (value: string): string => Buffer.from(keyPart(value, true)).toString();
+  return values.map((value, index) => keyPart(copy(value), index === values.length - 1)).join('');
+}
+
+export function valuesOf(key: string, labelCount: number): string[] {
+  const values: string[] = [];
+  let at = 0;
+  while (values.length < labelCount - 1) {
+    const end = at + 1 + key.charCodeAt(at);
+    values.push(key.slice(at + 1, end));
+    at = end;
+  }
+  return labelCount === 0 ? values : [...values, key.slice(at)];
+}
+
+export const OVERFLOW = 'overflow';
+
+/** Distinct values give distinct names, which have no space, are never empty and are never `overflow`. */
+export function instanceName(values: readonly string[]): string {
+  const name = values.map((value) => value.replace(/[ %:\p{Cc}]/gu, encodeURIComponent)).join('::');
+  return name === OVERFLOW ? '%6Fverflow' : name || '%';
+}

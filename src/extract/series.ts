@@ -1,0 +1,148 @@
+import { addAmounts, type Amount } from './numbers.js';
+import { keyOf, valuesOf, type SeriesKey } from './series-key.js';
+import { DEFAULT_MAX_SERIES, labelFields, type MetricSpec } from './spec.js';
+
+/** Ids are never reused, so they can run out. The room above this is for declared series and `overflow`. */
+export const MAX_ID = 2 ** 30;
+
+/** The next instance id, shared by a command's metrics so that it outlives any one of them. */
+export interface IdSource {
+  next: number;
+}
+
+export interface Series {
+  /** A histogram's buckets take this id and those after it. */
+  readonly id: number;
+  value: Amount;
+  /** For a histogram, how many values fell in each bucket alone, and last above them all. */
+  readonly counts: number[];
+  seenAt: number;
+}
+
+/** One metric's series, within `max_series`. */
+export class SeriesSet {
+  readonly live = new Map<SeriesKey, Series>();
+  /** The ids of the series that went most recently, in case they come back. */
+  readonly retired = new Map<SeriesKey, number>();
+  readonly labelCount: number;
+  /** How many buckets each series has. */
+  readonly width: number;
+  readonly #declared: ReadonlySet<SeriesKey>;
+  readonly #max: number;
+  readonly #bounds: readonly number[];
+  readonly #adds: boolean;
+  #staged = new Map<SeriesKey, Amount>();
+  #nextExpiry = -Infinity;
+
+  constructor(
+    readonly name: string,
+    readonly spec: MetricSpec,
+    private readonly ids: IdSource,
+  ) {
+    const labels = labelFields(spec).map(([label]) => label);
+    this.labelCount = labels.length;
+    this.#bounds = spec.buckets ?? [];
+    this.width = spec.buckets ? spec.buckets.length + 1 : 0;
+    this.#max = spec.maxSeries ?? DEFAULT_MAX_SERIES;
+    this.#adds = spec.type !== 'gauge' && spec.type !== 'counter';
+    const declared: NonNullable<MetricSpec['series']> =
+      spec.series ?? (labels.length === 0 && this.#adds ? [{}] : []);
+    this.#declared = new Set(declared.map((series) => keyOf(labels.map((label) => series[label] ?? ''))));
+  }
+
+  /** Adds, at zero, the series that exist from the start. */
+  declare(now: number): void {
+    for (const key of this.#declared) if (!this.live.has(key)) this.#create(key, now);
+  }
+
+  record(key: SeriesKey, value: Amount, now: number): void {
+    const series = this.live.get(key) ?? this.#admit(key, now);
+    series.seenAt = now;
+    series.value = this.#adds ? addAmounts(series.value, value) : value;
+    if (this.width === 0) return;
+    let bucket = 0;
+    while (value > (this.#bounds[bucket] ?? Infinity)) bucket++;
+    series.counts[bucket] = (series.counts[bucket] ?? 0) + 1;
+  }
+
+  /** Takes in saved totals. Under a lowered `max_series`, several may land in `overflow`. */
+  merge(key: SeriesKey, { value, counts, seenAt }: Omit<Series, 'id'>): void {
+    const series = this.live.get(key) ?? this.#admit(key, seenAt);
+    series.seenAt = seenAt;
+    series.value = this.#adds ? addAmounts(series.value, value) : value;
+    counts.forEach((count, bucket) => (series.counts[bucket] = (series.counts[bucket] ?? 0) + count));
+  }
+
+  /** Holds a gauge's value back until `commit`. */
+  stage(key: string, value: Amount): void {
+    if (this.#staged.has(key)) this.#staged.set(key, value);
+    else
+      this.#staged.set(
+        this.#staged.size < this.#max || this.#declared.has(key) ? this.#own(key) : null,
+        value,
+      );
+  }
+
+  /** Replaces every value with those staged. */
+  commit(now: number): void {
+    const staged = this.#staged;
+    this.#staged = new Map();
+    for (const key of this.live.keys()) if (!staged.has(key)) this.#retire(key);
+    this.declare(now);
+    for (const [key, value] of staged) this.record(key, value, now);
+    this.trimRetired();
+  }
+
+  clear(): void {
+    this.#staged.clear();
+    for (const key of this.live.keys()) this.#retire(key);
+    this.trimRetired();
+  }
+
+  expire(now: number): void {
+    const { expireMs } = this.spec;
+    if (expireMs === undefined || now < this.#nextExpiry) return;
+    let oldest = now;
+    for (const [key, { seenAt }] of this.live) {
+      if (this.#declared.has(key)) continue;
+      if (now - seenAt >= expireMs) this.#retire(key);
+      else oldest = Math.min(oldest, seenAt);
+    }
+    this.trimRetired();
+    // Many series that expire one by one must not each cost a sweep.
+    this.#nextExpiry = Math.max(oldest + expireMs, now + expireMs / 100);
+  }
+
+  trimRetired(): void {
+    for (const key of this.retired.keys()) {
+      if (this.retired.size <= this.#max + 1) return;
+      this.retired.delete(key);
+    }
+  }
+
+  #admit(key: SeriesKey, now: number): Series {
+    const full = this.live.size - Number(this.live.has(null)) >= this.#max;
+    const hasId = this.ids.next < MAX_ID || this.labelCount === 0 || this.retired.has(key);
+    const admitted = key === null || full || !hasId ? null : this.#own(key);
+    return this.live.get(admitted) ?? this.#create(admitted, now);
+  }
+
+  #own(key: string): string {
+    return keyOf(valuesOf(key, this.labelCount));
+  }
+
+  #create(key: SeriesKey, now: number): Series {
+    const id = this.retired.get(key) ?? this.ids.next;
+    if (!this.retired.delete(key)) this.ids.next += this.width || 1;
+    const counts = new Array<number>(this.width).fill(0);
+    const series = { id, value: this.spec.integer ? 0n : 0, counts, seenAt: now };
+    this.live.set(key, series);
+    return series;
+  }
+
+  #retire(key: SeriesKey): void {
+    const series = this.live.get(key);
+    if (series) this.retired.set(key, series.id);
+    this.live.delete(key);
+  }
+}

@@ -1,0 +1,119 @@
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { LineSplitter, MAX_LINE_BYTES } from '../../src/lines/splitter.js';
+import { PACKAGE_ROOT } from '../../src/os/package-info.js';
+import { run, start } from '../support/programs.js';
+import { extract, extractorFor, feed, totals } from './support.js';
+
+const LINES = { metrics: { n: { type: 'count' } } };
+
+/** A Node program that has the built engine, and `feed(spec, batches)`. */
+const program = (body, ...flags) => [
+  process.execPath,
+  ...flags,
+  '--input-type=module',
+  '-e',
+  `import { Extractor } from ${JSON.stringify(join(PACKAGE_ROOT, 'dist/extract/extractor.js'))};
+  function feed(spec, batches) {
+    const extractor = new Extractor(spec, { source: 'file' });
+    const stream = extractor.open();
+    for (const batch of batches) {
+      stream.push(Buffer.from(batch), 'lines');
+      while (stream.work());
+    }
+    return extractor;
+  }
+  ${body}`,
+];
+
+test('a line at the limit is read, and one past it is a single skipped line', () => {
+  const lines = [MAX_LINE_BYTES, MAX_LINE_BYTES + 1, 1, 3 * MAX_LINE_BYTES].map((bytes) => 'x'.repeat(bytes));
+  const extractor = extractorFor(LINES);
+  const stream = feed(extractor.open(), lines.join('\n'));
+  expect(totals(extractor).n).toBe(2);
+  expect(extractor.counts).toEqual({ lines: 4, unmatched: 0, skipped: 2 });
+  expect(stream.countedBytes).toBe(lines.join('\n').length);
+});
+
+test('counted bytes stop before a long line until it ends', () => {
+  const stream = extractorFor(LINES).open();
+  new LineSplitter(stream.push).push(Buffer.from(`ab\n${'x'.repeat(2 * MAX_LINE_BYTES + 1)}`));
+  while (stream.work());
+  expect([stream.countedBytes, stream.pendingBytes]).toEqual([3, 0]);
+});
+
+test('counted bytes agree with the totals after every slice', () => {
+  const line = Buffer.from([0xc3, 0xa9, 0xff, 0x0d, 0x0a]);
+  const extractor = extractorFor(LINES);
+  const stream = extractor.open();
+  stream.push(Buffer.concat(Array(20_000).fill(line)), 'lines');
+  let slices = 0;
+  for (let more = true; more; slices++) {
+    more = stream.work();
+    expect(stream.countedBytes).toBe(totals(extractor).n * line.length);
+    expect(stream.pendingBytes).toBe(20_000 * line.length - stream.countedBytes);
+  }
+  expect(slices).toBeGreaterThan(1);
+});
+
+const STALLS = [
+  ['(a+)+$', `${'a'.repeat(50_000)}!`],
+  ['^(a+)+[0-9a-f]{32}$', `${'a'.repeat(50_000)}!`],
+  ['(?<k>\\S+)x', 'a'.repeat(50_000)],
+];
+
+test.each(STALLS)(
+  '%s gives up on each bad line, never on two in one call, and applies none of it',
+  (match, bad) => {
+    const extractor = extractorFor({
+      metrics: { before: { type: 'count' }, slow: { type: 'count', match } },
+    });
+    const stream = extractor.open();
+    stream.push(Buffer.from(`-\n${bad}\n${bad}\n-\n${bad}\n`), 'lines');
+    for (let more = true; more;) {
+      const { skipped } = extractor.counts;
+      more = stream.work();
+      expect(extractor.counts.skipped - skipped).toBeLessThan(2);
+    }
+    expect(totals(extractor)).toEqual({ before: 2, slow: 0 });
+    expect(extractor.counts).toEqual({ lines: 5, unmatched: 0, skipped: 3 });
+  },
+);
+
+test.each([
+  { format: 'columns', header: '(a+)+$', ...LINES },
+  { format: 'logfmt', metrics: { n: { type: 'count', when: { v: '(a+)+' } } } },
+])('header and when are under the deadline too', (spec) => {
+  expect(extract(spec, `v=${'a'.repeat(100)}!\n`).counts.skipped).toBe(1);
+});
+
+test('a process that is suspended again and again skips nothing', async () => {
+  const { child, done, output } = start(
+    program(`console.log('ready');
+      const batches = Array(400).fill('a'.repeat(700) + '\\n');
+      console.log(JSON.stringify(feed({ match: '\\\\S+x', metrics: {} }, batches).counts));`),
+  );
+  await expect.poll(output, { interval: 1 }).toContain('ready');
+  for (let round = 0; round < 30 && child.exitCode === null; round++) {
+    child.kill('SIGSTOP');
+    await delay(50);
+    child.kill('SIGCONT');
+    await delay(1);
+  }
+  expect(JSON.parse((await done).stdout.split('\n')[1])).toEqual({ lines: 400, unmatched: 400, skipped: 0 });
+});
+
+test('a million distinct values stay within max_series and a 32 MiB heap', async () => {
+  // Each batch adds one series, which must not keep the batch alive.
+  const body = `function* batches() {
+      for (let at = 0; at < 1000; at++) yield 'the-value-of-series-' + at + ' ' + 'x'.repeat(200_000) + '\\n';
+      for (let at = 0; at < 1000; at++) yield Array.from({ length: 1000 }, (_, line) => at + '/' + line + '\\n').join('');
+    }
+    const spec = { match: '^(?<k>\\\\S+)', metrics: { n: { type: 'count', by: ['k'] } } };
+    const values = feed(spec, batches()).metrics[0].values();
+    console.log(values.length, values.at(-1).name, values.at(-1).value);`;
+  expect(await run(program(body, '--max-old-space-size=32'))).toMatchObject({
+    stdout: '1001 overflow 1000000\n',
+  });
+});
