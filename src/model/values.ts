@@ -9,7 +9,7 @@ const INTEGER_RANGES: Partial<Record<ValueType, readonly [min: number, end: numb
   u64: [0, 2 ** 64],
 };
 
-/** Whether a metric of this type can hold the value exactly. Event arrays are checked as they are encoded. */
+/** Whether a metric of this type can hold the value: an integer exactly, a float without overflow. Event arrays are checked as they are encoded. */
 export function fitsType(type: ValueType, value: unknown): boolean {
   const range = INTEGER_RANGES[type];
   if (range) {
@@ -18,6 +18,7 @@ export function fitsType(type: ValueType, value: unknown): boolean {
   }
   switch (type) {
     case 'float':
+      return typeof value === 'number' && Number.isFinite(Math.fround(value)) === Number.isFinite(value);
     case 'double':
       return typeof value === 'number';
     case 'string':

@@ -25,6 +25,22 @@ export type ValueSet =
   | { readonly pmid: number; readonly type: ValueType; readonly values: readonly InstanceValue[] }
   | { readonly pmid: number; readonly error: number };
 
+/** A value that its metric cannot hold. */
+export class UnfitValueError extends PcpError {
+  constructor(
+    readonly pmid: number,
+    code: number,
+    message: string,
+  ) {
+    super(code, message);
+  }
+}
+
+interface Typed {
+  readonly pmid: number;
+  readonly type: ValueType;
+}
+
 export function writeDescriptor(out: ByteWriter, { pmid, type, indom, semantics, units }: Descriptor): void {
   out.word(pmid).word(TYPE_CODES[type]).word(indom).word(SEMANTICS_CODES[semantics]).word(units);
 }
@@ -39,7 +55,7 @@ export function writeValueSets(out: ByteWriter, sets: readonly ValueSet[], origi
   for (const set of sets) {
     out.setWord(setAt, set.pmid);
     out.setWord(setAt + 4, 'error' in set ? set.error : set.values.length);
-    if ('values' in set && set.values.length > 0) writeValues(out, set.type, set.values, setAt + 8, origin);
+    if ('values' in set && set.values.length > 0) writeValues(out, set, set.values, setAt + 8, origin);
     setAt += setBytes(set);
   }
 }
@@ -50,34 +66,35 @@ function setBytes(set: ValueSet): number {
 
 function writeValues(
   out: ByteWriter,
-  type: ValueType,
+  metric: Typed,
   values: readonly InstanceValue[],
   formatAt: number,
   origin: number,
 ): void {
-  const inline = type === 'i32' || type === 'u32';
+  const inline = metric.type === 'i32' || metric.type === 'u32';
   out.setWord(formatAt, inline ? 0 : 1);
   let at = formatAt + 4;
   for (const { instance, value } of values) {
     out.setWord(at, instance);
-    out.setWord(at + 4, inline ? Number(checked(type, value)) : (out.length - origin) / 4);
-    if (!inline) writeBlock(out, type, value);
+    out.setWord(at + 4, inline ? Number(checked(metric, value)) : (out.length - origin) / 4);
+    if (!inline) writeBlock(out, metric, value);
     at += 8;
   }
 }
 
-function checked(type: ValueType, value: Value): Value {
+function checked({ pmid, type }: Typed, value: Value): Value {
   if (fitsType(type, value)) return value;
   const shown = typeof value === 'number' || typeof value === 'bigint' ? value : `this ${typeof value}`;
-  throw new PcpError(PM_ERR.CONV, `${shown} does not fit type ${type}`);
+  throw new UnfitValueError(pmid, PM_ERR.CONV, `${shown} does not fit type ${type}`);
 }
 
-function writeBlock(out: ByteWriter, type: ValueType, value: Value): void {
+function writeBlock(out: ByteWriter, metric: Typed, value: Value): void {
+  const { pmid, type } = metric;
   const start = out.claim(4);
-  writeData(out, type, checked(type, value));
+  writeData(out, type, checked(metric, value));
   const length = out.length - start;
   if (length > MAX_BLOCK_BYTES)
-    throw new PcpError(PM_ERR.TOOBIG, `a value of ${length} bytes is over 16 MiB`);
+    throw new UnfitValueError(pmid, PM_ERR.TOOBIG, `a value of ${length} bytes is over 16 MiB`);
   out.setWord(start, (TYPE_CODES[type] << 24) | length);
   out.align();
 }
@@ -114,5 +131,5 @@ export function writeEventRecord(out: ByteWriter, record: EventRecord, highResol
     return;
   }
   out.word(record.flags).word(record.parameters.length);
-  for (const { pmid, type, value } of record.parameters) writeBlock(out.word(pmid), type, value);
+  for (const parameter of record.parameters) writeBlock(out.word(parameter.pmid), parameter, parameter.value);
 }
