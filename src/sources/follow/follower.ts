@@ -1,0 +1,198 @@
+import { fstatSync, watch, type FSWatcher, type Stats } from 'node:fs';
+import type { BatchReceiver } from '../../lines/splitter.js';
+import { messageOf } from '../../model/errors.js';
+import { FileSet } from './file-set.js';
+import type { LogFile } from './log-file.js';
+import type { Bookmark } from './position.js';
+import { withRights, type Rights } from './rights.js';
+
+const TIMING = {
+  /** Between looks at the followed names. Open files are watched as well, where the kernel can. */
+  scanMs: 1000,
+  /** Between reads of a busy file, so that its lines come in batches. */
+  gatherMs: 20,
+  /** How long a file that lost its name may be quiet, since writers go on with it until told to reopen. */
+  renamedMs: 60_000,
+  /** Shorter, as an open descriptor keeps a removed file's space. */
+  removedMs: 5000,
+};
+
+export interface FollowerOptions {
+  /** An absolute path or glob. */
+  readonly pattern: string;
+  readonly from: 'start' | 'end';
+  readonly bookmark?: Bookmark;
+  /** Throws while the user is unknown. */
+  readonly rights: () => Rights;
+  readonly receive: BatchReceiver;
+  /** Awaited after each chunk, and, with `true`, after files were opened, truncated or closed. */
+  readonly pause: (filesChanged: boolean) => Promise<void>;
+  /** Called once for a problem, however long it lasts. */
+  readonly warn: (message: string) => void;
+  readonly timing?: Partial<typeof TIMING>;
+}
+
+/** Reads the lines that are added to some files, until stopped. */
+export class Follower {
+  readonly #files: FileSet;
+  readonly #timing: typeof TIMING;
+  /** The files that have been read to their end. A watcher goes at its first event. */
+  readonly #watchers = new Map<LogFile, FSWatcher | undefined>();
+  /** When each file that lost its name last gave something. */
+  readonly #quietSince = new WeakMap<LogFile, number>();
+  #problems = new Set<string>();
+  #earlierProblems = new Set<string>();
+  #changesSeen = 0;
+  #scanAt = 0;
+  #wake = (): void => {};
+  #stopped = false;
+
+  constructor(private readonly options: FollowerOptions) {
+    this.#timing = { ...TIMING, ...options.timing };
+    this.#files = new FileSet({ ...options, complain: (path, error) => this.#complain(path, error) });
+  }
+
+  /** It covers exactly the lines that have been passed on. */
+  get bookmark(): Bookmark | undefined {
+    return this.#files.bookmark;
+  }
+
+  async run(): Promise<void> {
+    try {
+      while (!this.#stopped) await this.#sleep(await this.#pass());
+    } finally {
+      for (const watcher of this.#watchers.values()) watcher?.close();
+      for (const file of this.#files.open.values()) file.close();
+    }
+  }
+
+  /** No line is passed on after this. */
+  stop(): void {
+    this.#stopped = true;
+    this.#wake();
+  }
+
+  /** Reads each file up to its present size, so that a flooded one starves no other. Says how long to rest. */
+  async #pass(): Promise<number> {
+    await this.#scanIfDue();
+    const unread = [...this.#files.open.values()].filter((file) => !this.#watchers.has(file));
+    const looks = unread.map((file) => ({ file, stats: statusOf(file) }));
+    for (const { file, stats } of looks.sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs)) {
+      if (!(await this.#readTo(file, stats.size))) return 0;
+    }
+    const busy = this.#watchers.size < this.#files.open.size;
+    return busy ? this.#timing.gatherMs : this.#scanAt - performance.now();
+  }
+
+  /** False if the pass must start over. */
+  async #readTo(file: LogFile, size: number): Promise<boolean> {
+    while (!this.#stopped) {
+      const outcome = this.#read(file);
+      if (outcome === 'truncated') {
+        this.#files.restart(file);
+        this.#scanAt = 0;
+        return false;
+      }
+      if (outcome === 'nothing') {
+        this.#watch(file, size);
+        return true;
+      }
+      this.#quietSince.delete(file);
+      await this.options.pause(false);
+      if (file.end >= size) return true;
+      await this.#scanIfDue();
+    }
+    return false;
+  }
+
+  #read(file: LogFile): ReturnType<LogFile['read']> {
+    try {
+      return file.read();
+    } catch (error) {
+      if (!(error as NodeJS.ErrnoException).syscall) throw error;
+      this.#complain(file.path, error);
+      return 'nothing';
+    }
+  }
+
+  #watch(file: LogFile, sizeSeen: number): void {
+    let watcher: FSWatcher | undefined;
+    try {
+      watcher = watch(`/proc/self/fd/${file.fd}`, (event) => {
+        if (event === 'rename') this.#scanAt = 0;
+        this.#unwatch(file);
+        this.#wake();
+      });
+    } catch {
+      // The kernel limits watches. The next scan sees what this one would have.
+    }
+    this.#watchers.set(file, watcher);
+    if (statusOf(file).size !== sizeSeen) this.#unwatch(file);
+  }
+
+  #unwatch(file: LogFile): void {
+    this.#watchers.get(file)?.close();
+    this.#watchers.delete(file);
+  }
+
+  async #scanIfDue(): Promise<void> {
+    const now = performance.now();
+    if (now < this.#scanAt || this.#stopped) return;
+    // On whole periods, so that all followers share one wake-up.
+    this.#scanAt = now + this.#timing.scanMs - (now % this.#timing.scanMs);
+    this.#scan();
+    for (const file of this.#files.open.values()) this.#review(file, now);
+    if (this.#changesSeen === this.#files.changes) return;
+    this.#changesSeen = this.#files.changes;
+    await this.options.pause(true);
+  }
+
+  #scan(): void {
+    [this.#earlierProblems, this.#problems] = [this.#problems, new Set()];
+    try {
+      withRights(this.options.rights(), () => this.#files.scan());
+    } catch (error) {
+      this.#complain(this.options.pattern, error);
+    }
+  }
+
+  /** Notices what no watcher told of, as on a network file system, and lets go of files that are done with. */
+  #review(file: LogFile, now: number): void {
+    const { size, nlink } = statusOf(file);
+    if (size !== file.end) this.#unwatch(file);
+    if (this.#files.hasFollowedName(file)) return void this.#quietSince.delete(file);
+    if (!this.#quietSince.has(file)) this.#quietSince.set(file, now);
+    const quietMs = now - (this.#quietSince.get(file) ?? now);
+    if (!this.#watchers.has(file) || quietMs < this.#timing[nlink > 0 ? 'renamedMs' : 'removedMs']) return;
+    this.#unwatch(file);
+    file.flush();
+    this.#files.retire(file, nlink > 0);
+  }
+
+  #complain(path: string, error: unknown): void {
+    const message = `cannot follow ${path}: ${messageOf(error)}`;
+    const isNews = !this.#problems.has(message) && !this.#earlierProblems.has(message);
+    // Deferred, so that the caller's code never runs with the user's rights.
+    if (isNews) queueMicrotask(() => this.options.warn(message));
+    this.#problems.add(message);
+  }
+
+  #sleep(ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, this.#stopped ? 0 : Math.ceil(ms));
+      this.#wake = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+}
+
+/** A network file system disowns a file that another host removed. */
+function statusOf(file: LogFile): Pick<Stats, 'size' | 'nlink' | 'mtimeMs'> {
+  try {
+    return fstatSync(file.fd);
+  } catch {
+    return { size: file.end, nlink: 0, mtimeMs: 0 };
+  }
+}
