@@ -1,4 +1,5 @@
 import type { Location } from '../access/rule.js';
+import type { ExtractionSpec } from '../extract/spec.js';
 
 export interface Parameter {
   readonly name: string;
@@ -50,6 +51,8 @@ export interface Command {
   readonly maxRunning: number;
   readonly stopSignal: NodeJS.Signals;
   readonly overflow: 'wait' | 'drop';
+  /** Only on an always-on command that has `metrics`. */
+  readonly extraction?: ExtractionSpec;
 }
 
 /** A command with its parameters filled in. */

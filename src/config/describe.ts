@@ -1,0 +1,27 @@
+import { shellQuote } from '../os/shell-quote.js';
+import type { Command, Parameter, Usage } from './command.js';
+import { highestPosition } from './placeholders.js';
+
+export function usageOf({ help, action, start, parameters }: Command): Usage {
+  if (action.kind !== 'classic') {
+    return {
+      help,
+      format: 'yaml',
+      start: action.kind === 'follow' ? 'follow' : start.kind,
+      params: parameters,
+    };
+  }
+  const params = Array.from({ length: highestPosition(action.text) }, (_, index): Parameter => ({
+    name: String(index + 1),
+    type: 'string',
+    pattern: '[A-Za-z0-9]+',
+  }));
+  return { help, format: 'classic', start: start.kind, params };
+}
+
+/** What `pipe.commands` shows to everyone, so never the environment. */
+export function commandText({ action }: Command): string {
+  if (action.kind === 'follow') return `follow ${action.pattern}`;
+  if (action.kind !== 'argv') return action.text;
+  return action.argv.map((word) => (/^[^\s'"\\]+$/.test(word) ? word : shellQuote(word))).join(' ');
+}

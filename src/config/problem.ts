@@ -1,0 +1,31 @@
+import { formatLocation, type Location } from '../access/rule.js';
+import { closestName } from '../model/closest.js';
+import { printable } from '../model/text.js';
+
+export interface Problem {
+  readonly severity: 'error' | 'warning';
+  readonly at: Location;
+  readonly message: string;
+  readonly hint?: string;
+}
+
+export function errorAt(at: Location, message: string, hint: string): Problem {
+  return { severity: 'error', at, message, hint };
+}
+
+export function warningAt(at: Location, message: string, hint: string): Problem {
+  return { severity: 'warning', at, message, hint };
+}
+
+export const isError = (problem: Problem): boolean => problem.severity === 'error';
+
+/** `file:line: message`, with any hint on a second line. Safe to print. */
+export function formatProblem({ severity, at, message, hint }: Problem): string {
+  const headline = `${formatLocation(at)}: ${severity === 'warning' ? 'warning: ' : ''}${message}`;
+  return [headline, ...(hint ? [`  hint: ${hint}`] : [])].map(printable).join('\n');
+}
+
+export function didYouMean(name: string, candidates: Iterable<string>): string | undefined {
+  const closest = closestName(name, candidates);
+  return closest === undefined ? undefined : `did you mean "${closest}"?`;
+}

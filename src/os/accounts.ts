@@ -1,0 +1,98 @@
+import koffi from 'koffi';
+import { libcOffLoop, systemError } from './libc.js';
+import { lookupLane } from './lookup-lane.js';
+
+export interface Account {
+  readonly name: string;
+  readonly uid: number;
+  readonly gid: number;
+  /** Every group of the account, `gid` included. */
+  readonly groups: readonly number[];
+  readonly home: string;
+  readonly shell: string;
+}
+
+interface Passwd {
+  name: string;
+  uid: number;
+  gid: number;
+  home: string | null;
+  shell: string | null;
+}
+
+/** The shape of `getpwnam_r` and its kin, which keep an entry's strings in the caller's buffer. */
+type EntryCall<Key, Entry> = (
+  key: Key,
+  entry: Partial<Entry>,
+  strings: Buffer,
+  size: number,
+  found: unknown[],
+) => Promise<number>;
+
+const ENOENT = 2;
+const ESRCH = 3;
+const ERANGE = 34;
+// A group's entry lists all of its members.
+const MAX_ENTRY_BYTES = 64 << 20;
+
+koffi.struct('passwd', {
+  name: 'const char *',
+  password: 'void *',
+  uid: 'uint32_t',
+  gid: 'uint32_t',
+  gecos: 'void *',
+  home: 'const char *',
+  shell: 'const char *',
+});
+koffi.struct('group', { name: 'void *', password: 'void *', gid: 'uint32_t', members: 'void *' });
+
+const getpwnam: EntryCall<string, Passwd> = libcOffLoop(
+  'int getpwnam_r(const char *, _Out_ passwd *, void *, size_t, _Out_ void **)',
+);
+const getpwuid: EntryCall<number, Passwd> = libcOffLoop(
+  'int getpwuid_r(uint32_t, _Out_ passwd *, void *, size_t, _Out_ void **)',
+);
+const getgrnam: EntryCall<string, { gid: number }> = libcOffLoop(
+  'int getgrnam_r(const char *, _Out_ group *, void *, size_t, _Out_ void **)',
+);
+const getgrouplist = libcOffLoop<[string, number, Uint32Array, [number]], number>(
+  'int getgrouplist(const char *, uint32_t, void *, _Inout_ int *)',
+);
+
+// Each lookup gives undefined for "no such account" and rejects when the name service fails. Nothing is cached.
+// Together the lanes leave some of the agent's 16 pool threads free, however many lookups hang.
+
+export const findUser = lookupLane(4, async (name: string) => withGroups(await readEntry(getpwnam, name)));
+
+export const findUserById = lookupLane(4, async (uid: number) => withGroups(await readEntry(getpwuid, uid)));
+
+export const findUserId = lookupLane(2, async (name: string) => (await readEntry(getpwnam, name))?.uid);
+
+export const findGroupId = lookupLane(2, async (name: string) => (await readEntry(getgrnam, name))?.gid);
+
+async function readEntry<Key, Entry>(call: EntryCall<Key, Entry>, key: Key): Promise<Entry | undefined> {
+  // C would read only as far as the NUL, and find another account.
+  if (typeof key === 'string' && key.includes('\0')) return undefined;
+  for (let size = 2048; ; size *= 8) {
+    const entry: Partial<Entry> = {};
+    const found = [null];
+    const errno = await call(key, entry, Buffer.alloc(size), size, found);
+    if (errno === 0) return found[0] ? (entry as Entry) : undefined;
+    if (errno === ENOENT || errno === ESRCH) return undefined;
+    if (errno !== ERANGE || size >= MAX_ENTRY_BYTES) throw systemError(`looking up ${String(key)}`, errno);
+  }
+}
+
+async function withGroups(entry: Passwd | undefined): Promise<Account | undefined> {
+  if (!entry) return undefined;
+  const { name, uid, gid, home, shell } = entry;
+  return { name, uid, gid, groups: await groupsOf(name, gid), home: home || '/', shell: shell || '/bin/sh' };
+}
+
+async function groupsOf(name: string, gid: number, room = 64): Promise<number[]> {
+  const groups = new Uint32Array(room);
+  const count: [number] = [room];
+  if ((await getgrouplist(name, gid, groups, count)) >= 0) return [...new Set(groups.subarray(0, count[0]))];
+  if (count[0] <= room) throw new Error(`cannot list the groups of ${name}`);
+  return groupsOf(name, gid, count[0]);
+}
