@@ -4,7 +4,7 @@ import { logicalLines, type LogicalLine } from './classic-lines.js';
 import type { Command } from './command.js';
 import type { FileContents } from './configuration.js';
 import { highestPosition } from './placeholders.js';
-import { errorAt, warningAt, type Problem } from './problem.js';
+import { duplicateName, errorAt, warningAt, type Problem } from './problem.js';
 
 const MAX_POSITION = 255;
 const MAX_NAME_LENGTH = 255;
@@ -41,11 +41,6 @@ export function parseClassic(file: string, source: string): FileContents {
     }
   }
   return { commands: [...commands.values()], rules, problems };
-}
-
-export function duplicateName({ name, at }: Command, first: Command): Problem {
-  const message = `duplicate name: "${name}" is already defined at ${first.at.file}:${first.at.line}`;
-  return errorAt(at, message, 'rename or remove one of them');
 }
 
 function damageIn({ text, cutOff }: LogicalLine, at: Location): Problem | undefined {

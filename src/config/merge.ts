@@ -1,9 +1,8 @@
 import { isAllow } from '../access/decide.js';
 import { ANY, type Rule } from '../access/rule.js';
-import { duplicateName } from './classic.js';
 import type { Command } from './command.js';
 import { isYamlPath, type FileContents } from './configuration.js';
-import { didYouMean, warningAt, type Problem } from './problem.js';
+import { didYouMean, duplicateName, warningAt, type Problem } from './problem.js';
 
 // Each suggestion compares a name with every command.
 const MAX_SUGGESTIONS = 20;

@@ -1,6 +1,7 @@
 import { formatLocation, type Location } from '../access/rule.js';
 import { closestName } from '../model/closest.js';
 import { printable } from '../model/text.js';
+import type { Command } from './command.js';
 
 export interface Problem {
   readonly severity: 'error' | 'warning';
@@ -28,4 +29,9 @@ export function formatProblem({ severity, at, message, hint }: Problem): string 
 export function didYouMean(name: string, candidates: Iterable<string>): string | undefined {
   const closest = closestName(name, candidates);
   return closest === undefined ? undefined : `did you mean "${closest}"?`;
+}
+
+export function duplicateName({ name, at }: Command, first: Command): Problem {
+  const message = `duplicate name: "${name}" is already defined at ${formatLocation(first.at)}`;
+  return errorAt(at, message, 'rename or remove one of them');
 }

@@ -1,0 +1,112 @@
+import * as z from 'zod';
+import { FORMATS, METRIC_TYPES } from '../../extract/spec.js';
+import {
+  absolutePath,
+  accountName,
+  boolean,
+  duration,
+  integer,
+  keys,
+  listOf,
+  mapOf,
+  number,
+  oneOf,
+  positiveInteger,
+  text,
+  timeLimit,
+} from './scalars.js';
+
+const SIGNALS = ['TERM', 'INT', 'HUP', 'QUIT', 'USR1', 'USR2', 'KILL'] as const;
+
+const parameter = keys({
+  type: oneOf(['string', 'integer', 'path']).describe('string, unless given'),
+  help: text.describe('What the value means'),
+  default: text.describe('Makes the parameter optional'),
+  pattern: text.describe('A JavaScript regex for the whole value'),
+  choices: listOf(text).describe('The only values accepted'),
+  min: integer.describe('The lowest integer accepted; 0, unless given'),
+  max: integer.describe('The highest integer accepted'),
+  under: absolutePath.describe('The folder that a path must stay in'),
+}).partial();
+
+const accounts = keys({ users: listOf(accountName), groups: listOf(accountName) }).partial();
+
+const metric = keys({
+  type: oneOf(METRIC_TYPES).describe('What is done with each line'),
+  ...keys({
+    help: text.describe("The metric's help text"),
+    match: text.describe('A JavaScript regex that selects lines; its named groups become fields'),
+    value: text.describe('The field that holds the number'),
+    scale: number.describe('Multiplies each value'),
+    integer: boolean.describe('Keeps values as exact 64-bit integers'),
+    unit: text.describe('Such as byte, Kbyte, sec, count or byte/sec'),
+    buckets: listOf(number).describe("A histogram's upper bounds, rising"),
+    by: z
+      .union([listOf(text), mapOf(text)], 'a list of fields, or a mapping of label to field')
+      .describe('Fields that make instances, or label name to field'),
+    when: mapOf(text).describe('Field to a regex that its whole value must match'),
+    unless: mapOf(text).describe('Field to a regex that its whole value must not match'),
+    series: listOf(mapOf(text)).describe('Instances that exist at zero from the start'),
+    max_series: positiveInteger.describe('Past this many instances, lines count under overflow'),
+    expire: duration.describe('An instance that is idle for this long goes'),
+  }).partial().shape,
+});
+
+const start = z.union(
+  [z.literal('always'), keys({ every: duration, cron: text }).partial()],
+  "always, { every: 30s } or { cron: '*/5 * * * *' }",
+);
+
+/** Every key is optional here, so that a command with one bad key can still be checked for the rest. */
+export const commandKeys = keys({
+  help: text.describe('What the command is for'),
+  user: accountName.describe('The account that runs the command or reads the file'),
+  run: z
+    .union([z.string(), listOf(text)], 'a list of words, or a line of shell')
+    .describe('A list is the argument vector, with no shell. A string goes to /bin/sh -c.'),
+  params: mapOf(parameter.nullable()).describe('What a caller may pass, in order'),
+  allow: z
+    .union([z.literal('everyone'), accounts], 'everyone, or { users: [...], groups: [...] }')
+    .describe('Who may use the command, besides root'),
+  disallow: accounts.describe('Who may not, whatever allow says'),
+  env: mapOf(text).describe('Added to a clean environment'),
+  cwd: absolutePath.describe('The working directory'),
+  stderr: boolean.describe('false keeps stderr from readers'),
+  pty: boolean.describe('Gives the program a terminal, so that it does not buffer'),
+  timeout: timeLimit.describe('A time such as 30s, or none. 10m for a requested run, unless given.'),
+  max_running: positiveInteger.describe('How many runs at once; 16, unless given'),
+  stop_signal: oneOf([...SIGNALS, ...SIGNALS.map((name) => `SIG${name}` as const)]).describe(
+    'What asks the command to stop; TERM, unless given',
+  ),
+  overflow: oneOf(['wait', 'drop']).describe(
+    'What a slow reader causes: the command waits, or lines are lost',
+  ),
+  start: start.describe('Runs the command without being asked'),
+  follow: absolutePath.describe('A file, or a glob of files, to follow in place of running a command'),
+  from: oneOf(['start', 'end']).describe('Where to begin in a followed file that exists already'),
+  format: oneOf(FORMATS).describe('How a line splits into fields'),
+  columns: listOf(text).describe('Column names, from the left'),
+  header: text.describe('A regex for the line that starts a table'),
+  skip: keys({ rows: integer, tables: integer })
+    .partial()
+    .describe('What to pass over at the start of a run'),
+  match: text.describe('A JavaScript regex that selects lines; its named groups become fields'),
+  time: keys({ field: text, format: text }).describe("Where import finds a line's time"),
+  metrics: mapOf(metric).describe('Published as pipe.metrics.COMMAND.NAME'),
+}).partial();
+
+export type CommandKeys = z.output<typeof commandKeys>;
+export type ParameterKeys = z.output<typeof parameter>;
+
+/** The top of a file, whose commands are checked one by one. */
+export const fileKeys = keys({ commands: mapOf(z.unknown()).nullish() }).nullable();
+
+/** The JSON Schema for editors. */
+export function editorSchema(): object {
+  const command = commandKeys.meta({
+    required: ['user'],
+    oneOf: [{ required: ['run'] }, { required: ['follow'] }],
+  });
+  const file = keys({ commands: mapOf(command).nullish() }).meta({ title: 'pcp-pipe commands' });
+  return z.toJSONSchema(file, { io: 'input', target: 'draft-7' });
+}
