@@ -1,8 +1,14 @@
-import { messageOf } from '../model/errors.js';
 import { isLabelName } from '../model/labels.js';
 import { isMetricName } from '../model/metric.js';
 import { parseUnits } from '../model/units.js';
-import { checkField, checkPattern, fieldsWith, type KnownFields, type SpecProblem } from './problems.js';
+import {
+  checkField,
+  checkPattern,
+  fieldsWith,
+  refusal,
+  type KnownFields,
+  type SpecProblem,
+} from './problems.js';
 import { DEFAULT_MAX_SERIES, labelFields, type MetricSpec } from './spec.js';
 
 const PMPROXY_LABELS = ['hostname', 'domainname', 'machineid', 'instname', 'instid'];
@@ -52,8 +58,7 @@ function* checkUnit({ unit }: MetricSpec): Problems {
   try {
     if (unit !== undefined) parseUnits(unit);
   } catch (error) {
-    const hint = messageOf(error).split(': ').at(-1) ?? '';
-    yield { path: ['unit'], message: `unknown unit "${unit}"`, hint };
+    yield refusal(['unit'], error);
   }
 }
 

@@ -1,11 +1,17 @@
 import { prefixesOf } from '../model/metric.js';
 import { checkMetric } from './check-metric.js';
-import { checkField, checkPattern, fieldsWith, type KnownFields, type SpecProblem } from './problems.js';
+import { compileLogTime } from './log-time.js';
+import {
+  checkField,
+  checkPattern,
+  fieldsWith,
+  refusal,
+  type KnownFields,
+  type SpecProblem,
+} from './problems.js';
 import type { ExtractionSpec } from './spec.js';
 
 export type { SpecProblem };
-
-const TIME_FORMATS = ['iso8601', 'clf', 'syslog', 'unix', 'unix_ms'];
 
 /** Everything that is wrong with a well-typed spec. The engine takes only specs for which this is empty. */
 export function checkSpec(spec: ExtractionSpec): SpecProblem[] {
@@ -55,9 +61,11 @@ function* checkTables({ format, columns, header, skip }: ExtractionSpec): Genera
 function* checkTime({ time }: ExtractionSpec, fields: KnownFields): Generator<SpecProblem> {
   if (!time) return;
   yield* checkField(['time', 'field'], time.field, fields);
-  if (TIME_FORMATS.includes(time.format) || /dd?/.test(time.format)) return;
-  const hint = `use ${TIME_FORMATS.join(', ')}, or a pattern such as yyyy/MM/dd HH:mm:ss`;
-  yield { path: ['time', 'format'], message: `"${time.format}" is not a time format`, hint };
+  try {
+    compileLogTime(time.format, { timezone: 'UTC' });
+  } catch (error) {
+    yield refusal(['time', 'format'], error);
+  }
 }
 
 /** Names must stay apart in PCP's tree, and in Prometheus, where a dot becomes an underscore. */

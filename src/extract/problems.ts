@@ -38,3 +38,10 @@ export function checkField(path: SpecProblem['path'], field: string, fields: Kno
       : `add a group (?<${field}>...) to match, or set format`;
   return [{ path, message: `nothing provides the field "${field}"`, hint }];
 }
+
+/** From a parser's error of the form `what is wrong: what to write`. */
+export function refusal(path: SpecProblem['path'], error: unknown): SpecProblem {
+  const words = messageOf(error);
+  const colon = words.lastIndexOf(': ');
+  return { path, message: words.slice(0, colon), hint: words.slice(colon + 2) };
+}

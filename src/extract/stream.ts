@@ -1,5 +1,5 @@
 import { isAscii } from 'node:buffer';
-import type { BatchKind } from '../lines/splitter.js';
+import { NEWLINE, type BatchKind } from '../lines/splitter.js';
 import { Slicer } from './deadline.js';
 import { abandon, type LineReader, type Reading } from './reader.js';
 import type { TableState } from './table.js';
@@ -67,7 +67,7 @@ export class LineStream {
     const [first] = this.#batches;
     if (!first) return false;
     const results = this.#slicer.run<Reading>((readings) => this.#readInto(readings));
-    const readings = results === 'hopeless' ? [this.#giveUp(first)] : results;
+    const readings = results === 'hopeless' ? [giveUp(first, this.#offset, this.#table)] : results;
     this.#advance(readings);
     this.receive(readings);
     return this.#batches.length > 0;
@@ -80,10 +80,7 @@ export class LineStream {
     for (const batch of this.#batches) {
       while (at < batch.bytes) {
         if (readings.length === SLICE_LINES) return;
-        const end = endOfLine(batch, at);
-        const reading = batch.text
-          ? this.reader.read(lineOf(batch, at, end), table, Math.min(end + 1, batch.bytes) - at)
-          : abandon('', table, batch.bytes, 'it is too long');
+        const reading = this.#read(batch, at, table);
         readings.push(reading);
         table = reading.table;
         at += reading.bytes;
@@ -92,10 +89,16 @@ export class LineStream {
     }
   }
 
-  #giveUp(batch: Batch): Reading {
-    const end = endOfLine(batch, this.#offset);
-    const bytes = Math.min(end + 1, batch.bytes) - this.#offset;
-    return abandon(lineOf(batch, this.#offset, end), this.#table, bytes, 'a regex took too long on it');
+  #read(batch: Batch, at: number, table: TableState): Reading {
+    if (!batch.text) return abandon('', table, batch.bytes, 'it is too long');
+    const end = endOfLine(batch, at);
+    try {
+      return this.reader.read(lineOf(batch, at, end), table, end - at);
+    } catch (error) {
+      // A regex can run out of stack before it runs out of time.
+      if (error instanceof RangeError) return giveUp(batch, at, table);
+      throw error;
+    }
   }
 
   #advance(readings: readonly Reading[]): void {
@@ -114,14 +117,21 @@ export class LineStream {
   }
 }
 
+function giveUp(batch: Batch, at: number, table: TableState): Reading {
+  const end = endOfLine(batch, at);
+  return abandon(lineOf(batch, at, end), table, end - at, 'a regex took too long on it');
+}
+
+/** Just past the line's newline, if it has one. */
 function endOfLine({ text, bytes }: Batch, start: number): number {
-  const newline = text.indexOf('\n', start);
-  return newline < 0 ? bytes : newline;
+  return text.indexOf('\n', start) + 1 || bytes;
 }
 
 const utf8 = new TextDecoder();
 
 function lineOf({ text, ascii }: Batch, start: number, end: number): string {
-  const line = text.slice(start, text.charCodeAt(end - 1) === CR ? end - 1 : end);
+  if (text.charCodeAt(end - 1) === NEWLINE) end--;
+  if (end > start && text.charCodeAt(end - 1) === CR) end--;
+  const line = text.slice(start, end);
   return ascii || !/[\x80-\xff]/.test(line) ? line : utf8.decode(Buffer.from(line, 'latin1'));
 }

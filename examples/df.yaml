@@ -1,0 +1,13 @@
+# A command that runs on a schedule. A filesystem that df no longer prints loses its instance.
+commands:
+  filesystems:
+    help: Space on each filesystem, from df
+    user: nobody
+    run: [df, -Pk]
+    start: { every: 30s }
+    # A regex, not columns, because a device's name may hold a space just as a mount point may.
+    match: ' \d+ +(?<used>\d+) +(?<available>-?\d+) +(?<percent>\d+%|-) +(?<mount>/.*)$'
+    metrics:
+      used: { help: Space in use, type: gauge, value: used, unit: Kbyte, by: [mount] }
+      available: { help: Space left for users, type: gauge, value: available, unit: Kbyte, by: [mount] }
+      full: { help: Percentage in use, type: gauge, value: percent, by: [mount], unless: { percent: '-' } }

@@ -1,0 +1,27 @@
+# Failed and accepted ssh logins. Where sshd logs only to the journal, replace `follow` with:
+#   run: [journalctl, --follow, --lines=0, --identifier=sshd, --identifier=sshd-session]
+#   start: always
+commands:
+  sshd:
+    help: Logins through ssh
+    user: root
+    follow: /var/log/auth.log # /var/log/secure on Red Hat's systems
+    # Anchored, since a client chooses the user name that comes later in the line.
+    match: '^(?:\w{3} +\d+ )?\S+ \S+ sshd(?:-session)?\[\d+\]: (?<event>Failed|Accepted|Invalid) (?<method>\S+)'
+    metrics:
+      # Metrics are public, so none is by user name: people mistype passwords there.
+      failures:
+        help: Failed attempts to log in
+        type: count
+        when: { event: Failed }
+        by: [method]
+        series: [{ method: password }, { method: publickey }]
+      logins:
+        help: Successful logins
+        type: count
+        when: { event: Accepted }
+        by: [method]
+      invalid_users:
+        help: Connections that named an account that does not exist
+        type: count
+        when: { event: Invalid }

@@ -1,0 +1,67 @@
+import { expect, test } from 'vitest';
+import { checkSpec } from '../../src/extract/check-spec.js';
+
+const problemsOf = (spec) =>
+  checkSpec(spec).map(({ path, message, hint }) => `${path.join('.')}: ${message}; ${hint}`);
+const count = (more) => ({ type: 'count', ...more });
+const sum = (more) => ({ type: 'sum', value: 'a', ...more });
+const histogram = (more) => sum({ type: 'histogram', buckets: [1], ...more });
+const labels = (length) => Object.fromEntries(Array.from({ length }, (_, index) => [`l${index}`, 'a']));
+
+test.each([
+  [count({ match: '(' }), 'match: bad regex: unterminated group'],
+  [
+    sum({ match: '(?P<v>.)', value: 'v' }),
+    'match: bad regex: invalid group; write a named group as (?<name>',
+  ],
+  [count({ when: { a: 'x)(y' } }), 'when.a: bad regex'],
+  [count({ unless: { c: 'x' } }), 'unless.c: nothing provides the field "c"; the fields are a, le'],
+  [count({ value: 'a' }), 'value: a count takes no value'],
+  [{ type: 'gauge' }, 'type: a gauge needs a value'],
+  [sum({ scale: 0 }), 'scale: cannot scale by 0'],
+  [sum({ scale: 0.5, integer: true }), 'scale: an integer cannot be scaled'],
+  [sum({ unit: 'furlong' }), 'unit: unknown unit "furlong"; use none, one of byte'],
+  [sum({ buckets: [1] }), 'buckets: a sum has no buckets'],
+  [histogram({ buckets: [] }), 'type: a histogram needs buckets'],
+  [histogram({ buckets: [1, 1] }), 'buckets.1: the bucket 1 is not above 1'],
+  [histogram({ buckets: [1, Infinity] }), 'buckets.1: the bucket Infinity is not finite'],
+  [histogram({ by: ['le'] }), 'by.0: the label "le" is reserved'],
+  [count({ by: { hostname: 'a' } }), 'by.hostname: the label "hostname" is reserved'],
+  [count({ by: { 'a-b': 'a' } }), 'by.a-b: the label "a-b" must be a letter'],
+  [count({ by: ['a', 'a'] }), 'by.1: "a" is listed twice'],
+  [count({ by: labels(17) }), 'by: 17 labels are more than 16'],
+  [count({ series: [{ a: 'x' }] }), 'series: series needs by'],
+  [count({ by: ['a'], series: [{ b: 'x' }] }), 'series.0: a series must give each label'],
+  [count({ by: ['a'], series: [{ a: 'x' }, { a: 'y' }], maxSeries: 1 }), 'series: 2 series are more than'],
+  [count({ by: ['a'], maxSeries: 100_001 }), 'max_series: this metric cannot have 100001 series'],
+  [histogram({ by: ['a'], maxSeries: 50_001 }), 'max_series: this metric cannot have 50001 series'],
+])('the metric %j has one problem', (m, problem) => {
+  expect(problemsOf({ match: '(?<a>.)(?<le>.)', metrics: { m } })).toEqual([
+    expect.stringContaining(`metrics.m.${problem}`),
+  ]);
+});
+
+test.each([
+  [{ metrics: {} }, 'metrics: metrics is empty'],
+  [{ metrics: { 'a-b': count() } }, 'metrics.a-b: "a-b" is not a metric name'],
+  [{ metrics: { 'a.b': count(), a: count() } }, 'metrics.a.b: "a.b" clashes with "a"'],
+  [{ format: 'json', metrics: { a: histogram(), a_sum: count() } }, '"a_sum" clashes with "a"'],
+  [{ metrics: { m: sum() } }, 'add a group (?<a>...) to match, or set format'],
+  [{ format: 'columns' }, 'format: nothing names the columns'],
+  [{ header: 'x' }, 'header: header is only for tables'],
+  [{ skip: { tables: 1 } }, 'skip.tables: skip.tables is only for tables'],
+  [{ skip: { rows: -1 } }, 'skip.rows: cannot skip -1 rows'],
+  [{ format: 'columns', columns: ['a', 'a'] }, 'columns.1: two columns are named "a"'],
+  [{ time: { field: 't', format: 'clf' } }, 'time.field: nothing provides'],
+  [{ format: 'json', time: { field: 't', format: '%Y-%m-%d' } }, 'time.format: the time format "%Y-%m-%d"'],
+])('the command %j has one problem', (spec, problem) => {
+  expect(problemsOf({ metrics: { n: count() }, ...spec })).toEqual([expect.stringContaining(problem)]);
+});
+
+test('a metric may be at each limit', () => {
+  const metrics = {
+    a: count({ by: labels(16), maxSeries: 100_000 }),
+    b: histogram({ by: ['a'], maxSeries: 50_000 }),
+  };
+  expect(problemsOf({ format: 'json', metrics })).toEqual([]);
+});
