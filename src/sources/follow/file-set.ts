@@ -1,11 +1,10 @@
 import { dirname } from 'node:path';
-import type { BatchReceiver } from '../../lines/splitter.js';
 import { findInFolder, findMatches, identityOf, isAbsence, statPath } from './finder.js';
 import type { Complain, Found } from './finder.js';
 import { parseGlob, type Glob } from './glob.js';
 import { Ledger, pathsBeforeRotation } from './ledger.js';
-import { LogFile } from './log-file.js';
-import type { Bookmark } from './position.js';
+import { LogFile, type OpenSink } from './log-file.js';
+import type { Bookmark, Place } from './position.js';
 
 // File times come from a coarser clock than ours, which on some file systems counts whole seconds.
 const CLOCK_SLACK_MS = 2000;
@@ -14,7 +13,7 @@ export interface FileSetOptions {
   readonly pattern: string;
   readonly from: 'start' | 'end';
   readonly bookmark?: Bookmark;
-  readonly receive: BatchReceiver;
+  readonly openSink: OpenSink;
   readonly complain: Complain;
 }
 
@@ -58,7 +57,7 @@ export class FileSet {
   /** Opens what has appeared. Call it with the user's rights. */
   scan(): void {
     const now = Date.now();
-    const since = this.#seenUntil ?? now;
+    const since = this.#seenUntil ?? now + 1; // All of this millisecond is history.
     const matches = findMatches(this.#glob, this.options.complain);
     const named = new Set(matches.map(({ stats }) => identityOf(stats)));
     this.#searchDue ||= [...this.#named].some((identity) => !named.has(identity));
@@ -79,7 +78,7 @@ export class FileSet {
   /** Starts a truncated file again. The next scan looks for a copy of what it held. */
   restart(file: LogFile): void {
     this.#ledger.addTruncated(file.position);
-    file.seek(0);
+    file.seek({ offset: 0 });
     this.#searchDue = true;
     this.changes++;
   }
@@ -135,9 +134,9 @@ export class FileSet {
   #adopt(found: Found, evenIfUnknown: boolean): void {
     const file = this.#tryOpen(found);
     if (!file) return;
-    const offset = this.open.has(file.identity) ? undefined : this.#startingOffset(file, evenIfUnknown);
-    if (offset === undefined) return file.close();
-    file.seek(offset);
+    const place = this.open.has(file.identity) ? undefined : this.#startingPlace(file, evenIfUnknown);
+    if (!place) return file.close();
+    file.seek(place);
     this.open.set(file.identity, file);
     this.changes++;
     if (this.#named.has(file.identity)) this.#searchDue = true;
@@ -145,7 +144,7 @@ export class FileSet {
 
   #tryOpen({ path, stats }: Found): LogFile | undefined {
     try {
-      const file = LogFile.open(path, this.options.receive);
+      const file = LogFile.open(path, this.options.openSink);
       this.#searchDue ||= file.identity !== identityOf(stats);
       return file;
     } catch (error) {
@@ -158,19 +157,19 @@ export class FileSet {
     }
   }
 
-  #startingOffset(file: LogFile, evenIfUnknown: boolean): number | undefined {
+  #startingPlace(file: LogFile, evenIfUnknown: boolean): Place | undefined {
     const own = this.#ledger.takeOwn(file);
     if (own) {
       if (!this.#named.has(file.identity)) file.path = own.path;
-      return own.offset;
+      return own;
     }
-    if (evenIfUnknown && this.#skipsHistory()) return file.lineStart(file.size());
+    if (evenIfUnknown && this.#skipsHistory()) return { offset: file.lineStart(file.size()) };
     if (this.#repeatsOpenFile(file)) return undefined;
     const copied = this.#ledger.takeCopied(file);
-    if (copied) return Math.min(copied.offset, file.size());
+    if (copied) return { ...copied, offset: Math.min(copied.offset, file.size()) };
     if (!evenIfUnknown) return undefined;
     this.#newborn.add(file);
-    return 0;
+    return { offset: 0 };
   }
 
   /** A copy waits until its original has been truncated; until then the original has all of its lines. */

@@ -1,8 +1,7 @@
 import { fstatSync, watch, type FSWatcher, type Stats } from 'node:fs';
-import type { BatchReceiver } from '../../lines/splitter.js';
 import { messageOf } from '../../model/errors.js';
 import { FileSet } from './file-set.js';
-import type { LogFile } from './log-file.js';
+import type { LogFile, OpenSink } from './log-file.js';
 import type { Bookmark } from './position.js';
 import { withRights, type Rights } from './rights.js';
 
@@ -24,8 +23,11 @@ export interface FollowerOptions {
   readonly bookmark?: Bookmark;
   /** Throws while the user is unknown. */
   readonly rights: () => Rights;
-  readonly receive: BatchReceiver;
-  /** Awaited after each chunk, and, with `true`, after files were opened, truncated or closed. */
+  readonly openSink: OpenSink;
+  /**
+   * Awaited after each chunk, and must leave no sink with pending bytes. `filesChanged` says that a file was
+   * opened, truncated or closed.
+   */
   readonly pause: (filesChanged: boolean) => Promise<void>;
   /** Called once for a problem, however long it lasts. */
   readonly warn: (message: string) => void;
@@ -52,7 +54,7 @@ export class Follower {
     this.#files = new FileSet({ ...options, complain: (path, error) => this.#complain(path, error) });
   }
 
-  /** It covers exactly the lines that have been passed on. */
+  /** It covers exactly the lines that the sinks have counted. */
   get bookmark(): Bookmark | undefined {
     return this.#files.bookmark;
   }
@@ -164,8 +166,9 @@ export class Follower {
     if (!this.#quietSince.has(file)) this.#quietSince.set(file, now);
     const quietMs = now - (this.#quietSince.get(file) ?? now);
     if (!this.#watchers.has(file) || quietMs < this.#timing[nlink > 0 ? 'renamedMs' : 'removedMs']) return;
+    // A last line has to be counted before the position is put away, so it gets a scan of its own.
+    if (file.flush()) return void this.#files.changes++;
     this.#unwatch(file);
-    file.flush();
     this.#files.retire(file, nlink > 0);
   }
 

@@ -13,7 +13,11 @@ export function parseGlob(pattern: string): Glob {
 }
 
 /** The paths that a glob may stand for. Names without wildcards are taken on trust, so a path may not exist. */
-export function* expandGlob(glob: Glob, list: (folder: string) => string[], at = '/'): Generator<string> {
+export function* expandGlob(
+  glob: Glob,
+  list: (folder: string) => string[],
+  at = '/',
+): Generator<string, void, void> {
   const [segment, ...rest] = glob;
   if (segment === undefined) return yield at;
   const names = typeof segment === 'string' ? [segment] : list(at).filter(segment);

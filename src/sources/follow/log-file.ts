@@ -2,7 +2,7 @@ import { closeSync, constants, fstatSync, openSync, readSync, realpathSync, type
 import { LineSplitter, MAX_LINE_BYTES, NEWLINE, type BatchReceiver } from '../../lines/splitter.js';
 import { libc } from '../../os/libc.js';
 import { identityOf } from './finder.js';
-import type { Fingerprint, Position } from './position.js';
+import type { Fingerprint, Place, Position } from './position.js';
 
 const HEAD_BYTES = 256;
 const TAIL_BYTES = 128;
@@ -16,17 +16,30 @@ const lseek = libc<(fd: number, offset: number, whence: number) => number | bigi
 // Reads are synchronous and their bytes are only lent, so one buffer serves every file.
 const scratch = Buffer.allocUnsafeSlow(TAIL_BYTES + CHUNK_BYTES);
 
+/** Where one file's lines go. */
+export interface Sink {
+  readonly push: BatchReceiver;
+  /** Bytes of whole lines that were pushed and are yet to be counted. */
+  readonly pendingBytes: number;
+  readonly table: unknown;
+}
+
+export type OpenSink = (place: Place) => Sink;
+
 /** An open regular file, and how far it has been read. */
 export class LogFile {
   readonly identity: string;
   readonly inode: string;
-  #splitter: LineSplitter;
+  #sink: Sink | undefined;
+  #splitter = this.#newSplitter();
+  /** The pieces so far of a line that is over the limit. */
+  #longLineBytes = 0;
   #end = 0;
   #head: Buffer = Buffer.alloc(0);
   #tail: Buffer = Buffer.alloc(0);
 
   /** Call it with the user's rights. */
-  static open(path: string, receive: BatchReceiver): LogFile {
+  static open(path: string, openSink: OpenSink): LogFile {
     // Whatever was at the path a moment ago, a FIFO or a terminal may be there now.
     const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOCTTY);
     try {
@@ -34,7 +47,7 @@ export class LogFile {
       if (!stats.isFile()) throw new Error('not a regular file');
       // A link into /proc/self/fd leads past closed folders to files that we hold for others.
       // Resolving the true path proves that this user can reach the file unaided.
-      return new LogFile(fd, realpathSync.native(`/proc/self/fd/${fd}`), stats, receive);
+      return new LogFile(fd, realpathSync.native(`/proc/self/fd/${fd}`), stats, openSink);
     } catch (error) {
       closeSync(fd);
       throw error;
@@ -45,11 +58,10 @@ export class LogFile {
     readonly fd: number,
     public path: string,
     stats: BigIntStats,
-    private readonly receive: BatchReceiver,
+    private readonly openSink: OpenSink,
   ) {
     this.identity = identityOf(stats);
     this.inode = String(stats.ino);
-    this.#splitter = new LineSplitter(receive);
   }
 
   /** How many bytes have been read, with those of an unfinished line. */
@@ -58,8 +70,15 @@ export class LogFile {
   }
 
   get position(): Position {
-    const offset = this.#end - this.#splitter.heldBytes;
-    return { path: this.path, inode: this.inode, offset, ...encode(this.#head, this.#tail, this.#end) };
+    const { pendingBytes = 0, table } = this.#sink ?? {};
+    const offset = this.#end - this.#splitter.heldBytes - this.#longLineBytes - pendingBytes;
+    return {
+      path: this.path,
+      inode: this.inode,
+      offset,
+      table,
+      ...encode(this.#head, this.#tail, this.#end),
+    };
   }
 
   size(): number {
@@ -90,11 +109,11 @@ export class LogFile {
   }
 
   /** Forgets any unfinished line. */
-  seek(offset: number): void {
-    this.#splitter = new LineSplitter(this.receive);
-    this.#end = offset;
-    this.#head = this.#headOf(offset);
-    this.#tail = this.#tailOf(offset);
+  seek(place: Place): void {
+    this.#sink = this.openSink(place);
+    this.#splitter = this.#newSplitter();
+    this.#longLineBytes = 0;
+    this.#moveTo(place.offset);
   }
 
   /** The start of the line that is being written at this offset. */
@@ -124,13 +143,28 @@ export class LogFile {
     return 'read';
   }
 
-  /** Passes on an unterminated last line. */
-  flush(): void {
+  /** Passes on an unterminated last line, and says whether there was one. */
+  flush(): boolean {
+    const held = this.#splitter.heldBytes > 0;
     this.#splitter.end();
+    return held;
   }
 
   close(): void {
     closeSync(this.fd);
+  }
+
+  #newSplitter(): LineSplitter {
+    return new LineSplitter((bytes, kind) => {
+      this.#longLineBytes = kind === 'piece' ? this.#longLineBytes + bytes.length : 0;
+      this.#sink?.push(bytes, kind);
+    });
+  }
+
+  #moveTo(offset: number): void {
+    this.#end = offset;
+    this.#head = this.#headOf(offset);
+    this.#tail = this.#tailOf(offset);
   }
 
   /** A writer without O_APPEND goes on at its old offset after a truncation, which leaves NULs before it. */
@@ -140,7 +174,7 @@ export class LogFile {
 
   #skipHole(): void {
     const data = Number(lseek(this.fd, this.#end, SEEK_DATA));
-    if (data > this.#end && !this.wasTruncated()) this.seek(data);
+    if (data > this.#end && !this.wasTruncated()) this.#moveTo(data);
   }
 
   #headOf(end: number): Buffer {

@@ -5,8 +5,15 @@ export interface Fingerprint {
   readonly end: number;
 }
 
+export interface Place {
+  /** The start of the first line that has not been counted. */
+  readonly offset: number;
+  /** What the lines before it mean for those after, such as a header's column names. */
+  readonly table?: unknown;
+}
+
 /** Where reading goes on in a file that is not open. */
-export interface Position extends Fingerprint {
+export interface Position extends Fingerprint, Place {
   /** The name that it was followed under, with symlinks resolved. It may have been renamed since. */
   readonly path: string;
   /**
@@ -14,8 +21,6 @@ export interface Position extends Fingerprint {
    * Absent once the file was truncated: the content can then turn up only in a copy.
    */
   readonly inode?: string;
-  /** The start of the first line that has not been passed on. */
-  readonly offset: number;
 }
 
 /** All that a follower needs to go on where another stopped. */

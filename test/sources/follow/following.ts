@@ -5,15 +5,16 @@ import { Follower } from '../../../src/sources/follow/follower.js';
 export const OWN_RIGHTS = { uid: process.geteuid(), gid: process.getegid(), groups: [] };
 
 /** Starts a follower, which has made its first scan by the time that this returns. */
-export function follow(pattern, { rights = OWN_RIGHTS, timing, ...options } = {}) {
+export function follow(pattern, { rights = OWN_RIGHTS, timing, receive, ...options } = {}) {
   const chunks = [];
   const warnings = [];
+  const push = receive ?? ((bytes, kind) => chunks.push(kind === 'tail' ? `${bytes}\n` : bytes.toString()));
   let scans = 0;
   const follower = new Follower({
     pattern,
     from: 'end',
     rights: () => (scans++, rights),
-    receive: (bytes, kind) => chunks.push(kind === 'tail' ? `${bytes}\n` : bytes.toString()),
+    openSink: () => ({ push, pendingBytes: 0 }),
     pause: () => nextTurn(),
     warn: (message) => warnings.push(message),
     timing: { scanMs: 10, gatherMs: 1, ...timing },

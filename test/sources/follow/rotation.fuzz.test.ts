@@ -15,8 +15,8 @@ function reader(pattern) {
   const crash = () => {
     close();
     text = saved.text;
-    const receive = (bytes) => (text += bytes);
-    files = new FileSet({ pattern, from: 'end', bookmark: saved.bookmark, receive, complain: expect.fail });
+    const openSink = () => ({ push: (bytes) => (text += bytes), pendingBytes: 0 });
+    files = new FileSet({ pattern, from: 'end', bookmark: saved.bookmark, openSink, complain: expect.fail });
   };
   const read = () => {
     files.scan();
@@ -54,7 +54,7 @@ test('every line is met once, whatever the order of writes, rotations, saves and
       tail.read();
       tail.save();
       // File times lag the clock by up to a tick, so a file made at once would look older than the first scan.
-      for (const start = Date.now(); fs.statSync(log).mtimeMs <= start;) fs.truncateSync(log);
+      for (const start = Date.now(); fs.statSync(log).mtimeMs < start + 1;) fs.truncateSync(log);
 
       for (const step of [...plan, 'read', 'read', 'close']) actions[step]();
       fs.rmSync(folder, { recursive: true });
