@@ -7,7 +7,7 @@ export interface AgentEntry {
 }
 
 /** A line, with its continuations and its newline. */
-const LINE = /(?:[^\n\\]|\\\r?\n|\\)*\n|[^]+/g;
+const LINE = /(?:\\\r?\n|[^\n#])*(?:#[^\n]*)?\n|[^]+/g;
 
 function split(conf: string): { agents: string[]; access: string } {
   const at = /^[ \t]*\[[ \t]*access[ \t]*\]/im.exec(conf)?.index ?? conf.length;
@@ -15,9 +15,9 @@ function split(conf: string): { agents: string[]; access: string } {
 }
 
 function parseEntry(line: string): AgentEntry | undefined {
-  const words = line.replace(/\\\r?\n/g, ' ').replace(/#.*/, '');
+  const words = line.replace(/#.*/s, '').replace(/\\(\r?\n|$)/g, ' ');
   const [name, domain, transport, , ...rest] = words.trim().split(/\s+/);
-  if (!name || !domain) return undefined;
+  if (!name || !/^\d+$/.test(domain ?? '')) return undefined;
   const command = rest[0]?.toLowerCase() === 'notready' ? rest.slice(1) : rest;
   return { name, domain: Number(domain), command: transport?.toLowerCase() === 'pipe' ? command : [] };
 }
@@ -34,7 +34,8 @@ export function withoutAgent(conf: string, name: string): string {
 /** Puts the entry in place of its namesake, or after the last agent. Every other line stays as it is. */
 export function withAgent(conf: string, { name, domain, command }: AgentEntry): string {
   const { agents, access } = split(conf);
-  const lines = agents.map((line) => (line.endsWith('\n') ? line : `${line}\n`));
+  // The last line may lack its newline, or be continued into nothing.
+  const lines = agents.map((line) => line.replace(/([^\n])$/, '$1\n').replace(/^([^#]*\\\r?\n)$/, '$1\n'));
   const line = `${name}\t${domain}\tpipe\tbinary\t\t${command.join(' ')}\n`;
   const own = lines.findIndex((other) => parseEntry(other)?.name === name);
   if (own >= 0) lines[own] = line;

@@ -10,11 +10,12 @@ export const runtimeFolder = (name: string): string => join(agentFolder(name), '
 
 export const launcherPath = (name: string): string => join(runtimeFolder(name), `pmda${name}`);
 
+export const readPmcdConf = (): string => readFileSync(pcpSetting('PCP_PMCDCONF_PATH'), 'utf8');
+
 /** The agent's line in this host's pmcd.conf. */
 export function configuredAgent(name: string): AgentEntry | undefined {
-  const path = pcpSetting('PCP_PMCDCONF_PATH');
-  if (!existsSync(path)) return undefined;
-  return agentEntries(readFileSync(path, 'utf8')).find((entry) => entry.name === name);
+  if (!existsSync(pcpSetting('PCP_PMCDCONF_PATH'))) return undefined;
+  return agentEntries(readPmcdConf()).find((entry) => entry.name === name);
 }
 
 /** Whose agent pmcd is set to run under this name. */
