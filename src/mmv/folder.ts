@@ -1,0 +1,51 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { errnoOf, messageOf } from '../model/errors.js';
+import { pcpSetting } from '../os/pcp-conf.js';
+import { decodeClaims, type Claims } from './decode.js';
+import { FLAGS } from './format.js';
+
+export const defaultFolder = (): string => join(pcpSetting('PCP_TMP_DIR'), 'mmv');
+
+/** The files that the agent exports from a folder, other than the one named. */
+export function liveNeighbours(folder: string, name: string): Claims[] {
+  return readdirSync(folder)
+    .filter((other) => other !== name && !other.startsWith('.'))
+    .flatMap((other) => readClaims(folder, other) ?? [])
+    .filter(({ flags, pid }) => !(flags & FLAGS.process) || isRunning(pid));
+}
+
+function readClaims(folder: string, name: string): Claims | undefined {
+  const path = join(folder, name);
+  try {
+    return statSync(path).isFile() ? decodeClaims(name, readFileSync(path)) : undefined;
+  } catch (error) {
+    // Another program's file may vanish, or be closed to us.
+    if (errnoOf(error)) return undefined;
+    throw error;
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return pid === 0 || (pid > 0 && process.kill(pid, 0));
+  } catch (error) {
+    return errnoOf(error) === 'EPERM';
+  }
+}
+
+/** Adds what to do about a failure to write in the folder. */
+export function explainFolderError(folder: string, cause: unknown): unknown {
+  const code = errnoOf(cause);
+  if (!code) return cause;
+  const advice: Partial<Record<string, string>> = {
+    EACCES: `add this user to the group that owns the folder (usually: sudo usermod -aG pcp USER, then log in again)`,
+    EPERM: 'another user owns a file of this name; choose another name, or have that file removed',
+    EROFS: `make the folder writable (in a systemd unit: ReadWritePaths=${folder})`,
+    ENOENT: `install PCP's mmv agent, which creates the folder, or set PCP_TMP_DIR to the one that pmcd uses`,
+  };
+  const message = [`cannot publish metrics in ${folder} (${messageOf(cause)})`, advice[code] ?? []]
+    .flat()
+    .join('; ');
+  return Object.assign(new Error(message, { cause }), { code });
+}
