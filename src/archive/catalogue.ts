@@ -115,6 +115,9 @@ export class Catalogue {
     // PCP expects a metric and its instances to share a domain.
     const domain = instances ? domainOf(instances.indom) : IMPORT_DOMAIN;
     const pmid = options.pmid ?? this.#byName.get(name)?.pmid ?? freeId(domain, name, this.#byPmid);
+    if (instances && domain === IMPORT_DOMAIN && domainOf(pmid) !== domain) {
+      throw new PcpError(PM_ERR.INDOM, `${name} needs a PMID in domain ${domain}, where its instances are`);
+    }
     return {
       name,
       pmid: checkId('pmid', pmid),

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { PcpError } from '../model/errors.js';
+import { PcpError, errnoOf } from '../model/errors.js';
 import { GrowingFile, temporaryName } from './growing-file.js';
 import { MetaFile } from './meta-file.js';
 import { EEXIST } from './refusal.js';
@@ -39,7 +39,11 @@ export function prepareBase(base: string): void {
 function makeFolder(folder: string): void {
   if (existsSync(folder)) return;
   makeFolder(dirname(folder));
-  mkdirSync(folder);
+  try {
+    mkdirSync(folder);
+  } catch (error) {
+    if (errnoOf(error) !== 'EEXIST') throw error;
+  }
 }
 
 /** An archive's open files. Each batch is written whole or not at all, in an order that survives a kill. */

@@ -1,4 +1,5 @@
 import { PM_ERR, PcpError } from '../model/errors.js';
+import type { Labels } from '../model/labels.js';
 import type { Instance } from '../model/metric.js';
 import { encodeLabels, type EncodedLabels } from '../wire/labels.js';
 import type { MetaRecord } from './meta-records.js';
@@ -77,12 +78,16 @@ export class Instances implements InstanceDomain {
     const id =
       options.id ?? known?.id ?? stableId(name, MAX_INSTANCE_ID, (id) => members.has(id) || !!this.find(id));
     checkInstance(members, { id, name });
-    const labels = options.labels ? encodeLabels(options.labels, 'instances') : known?.labels;
+    const labels = options.labels ? encodeInstanceLabels(options.labels) : known?.labels;
     const same = known?.id === id && known.labels?.json.toString() === labels?.json.toString();
-    const member = same ? known : { id, name, labels: labels?.count ? labels : undefined, seenIn: undefined };
+    const member = same ? known : { id, name, labels, seenIn: undefined };
     members.set(name, member).set(id, member);
     return member;
   }
+}
+
+function encodeInstanceLabels(labels: Labels): EncodedLabels | undefined {
+  return Object.keys(labels).length > 0 ? encodeLabels(labels, 'instances') : undefined;
 }
 
 function checkInstance(members: Members, { id, name }: Instance): void {
