@@ -1,4 +1,5 @@
 import { PM_ERR, PcpError, pmErrStr } from '../model/errors.js';
+import type { LabelLevel, LabelSet } from '../model/labels.js';
 import type { Descriptor, Instance } from '../model/metric.js';
 import { MalformedError } from '../wire/byte-reader.js';
 import { ByteWriter } from '../wire/byte-writer.js';
@@ -78,6 +79,11 @@ export class PmcdClient {
   /** A metric's one-line or long help. */
   async help(pmid: number, long = false): Promise<string> {
     return (await this.#ask({ kind: 'text', id: pmid, of: 'metric', long }, 'text')).text;
+  }
+
+  /** The labels of one level alone. `id` is a PMID, an instance domain, or -1 for the context. */
+  async labels(level: LabelLevel, id: number): Promise<LabelSet[]> {
+    return [...(await this.#ask({ kind: 'labels', id, level }, 'labels')).sets];
   }
 
   /** Limits later fetches to these instances of the domain, or with no ids lifts the limit. */

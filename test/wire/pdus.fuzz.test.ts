@@ -57,12 +57,16 @@ const descriptor = shape({
   semantics: keyOf(SEMANTICS_CODES),
   units: word.map((each) => each >>> 0),
 });
+const labels = few(
+  fc.tuple(fc.constantFrom('a', 'le', 'B_2'), fc.oneof(text, word, fc.boolean(), fc.constant(null))),
+).map((entries) => Object.fromEntries(entries));
 const reply = fc.oneof(
   message('error', { code: word }),
   message('result', { changes: fc.nat(), sets: few(valueSet) }),
   message('descriptor', { descriptor }),
   message('instances', { indom: word, instances: few(shape({ id: word, name: text })) }),
   message('text', { id: word, text }),
+  message('labels', { id: word, level: keyOf(LABEL_LEVELS), sets: few(shape({ instance: word, labels })) }),
   message('ids', { pmids: few(word) }),
   message('names', { names: few(text) }),
   message('names', { names: fc.tuple(text, text), isSubtree: fc.tuple(fc.boolean(), fc.boolean()) }),

@@ -1,0 +1,83 @@
+import type { Command } from 'commander';
+import type { Parameter, Usage } from '../config/command.js';
+import { hostOption } from './running/options.js';
+import { connectAgent, valuesOf } from './running/pipe-agent.js';
+
+interface Listed extends Usage {
+  readonly name: string;
+  readonly running: number;
+  readonly permitted: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  pcp-pipe list
+  pcp-pipe list --json | jq -r '.[] | select(.permitted).name'`;
+
+const STARTS: Record<Usage['start'], string> = {
+  request: 'on request',
+  always: 'always on',
+  every: 'scheduled',
+  cron: 'scheduled',
+  follow: 'follows files',
+};
+
+export function register(program: Command): void {
+  program
+    .command('list')
+    .description('show the commands, their parameters and state, and whether you may run them')
+    .addOption(hostOption())
+    .option('--json', 'print JSON')
+    .addHelpText('after', EXAMPLES)
+    .action(async ({ host, json }: { host?: string; json?: boolean }) => {
+      const commands = await listCommands(host);
+      console.log(json ? JSON.stringify(commands, null, 2) : await formatCommands(commands));
+    });
+}
+
+async function listCommands(host: string | undefined): Promise<Listed[]> {
+  const { client, pmids, commands } = await connectAgent(host);
+  const { sets } = await client.fetch([pmids.running, pmids.permitted]).finally(() => client.close());
+  const running = valuesOf(sets[0], 'u32');
+  const permitted = valuesOf(sets[1], 'u32');
+  return commands
+    .map(({ id, name, ...usage }) => ({
+      name,
+      ...usage,
+      running: Number(running.get(id) ?? 0),
+      permitted: permitted.get(id) === 1,
+    }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+async function formatCommands(commands: readonly Listed[]): Promise<string> {
+  if (commands.length === 0) return 'The pipe agent has no commands. Add them to a file in pipe.conf.d.';
+  const { formatTable } = await import('./table.js');
+  const rows = commands.map(({ name, help, params, start, running, permitted }) => [
+    name,
+    params.flatMap(describeParameter),
+    [STARTS[start], ...(running > 0 ? [`${running} running`] : [])],
+    permitted ? 'yes' : 'no',
+    wrap(help),
+  ]);
+  return formatTable(['Command', 'Parameters', 'State', 'May run', 'Help'], rows).trimEnd();
+}
+
+function describeParameter(parameter: Parameter): string[] {
+  const { name, help = '' } = parameter;
+  const form = parameter.default === undefined ? name : `[${name}=${parameter.default}]`;
+  const details = [...wrap(help), ...wrap(accepted(parameter))];
+  return [form, ...details.map((line) => `  ${line}`)];
+}
+
+function accepted({ type, choices, pattern, min, max, under }: Parameter): string {
+  if (choices) return `one of ${choices.join(', ')}`;
+  if (type === 'path') return `a path under ${under}`;
+  if (type === 'string') return pattern === undefined ? '' : `matching ${pattern}`;
+  return `an integer${min === undefined ? '' : ` from ${min}`}${max === undefined ? '' : ` up to ${max}`}`;
+}
+
+/** Lines of up to 30 characters, broken at spaces. */
+function wrap(text: string): string[] {
+  return text.match(/\S(?:.{0,28}\S)?(?=\s|$)|\S+/g) ?? [];
+}
