@@ -9,8 +9,8 @@ needs() {
     cat <<'TABLE'
 base      pmval                         pcp                 pcp
 base      setpriv                       util-linux          util-linux
+base      vmstat                        procps              procps-ng
 optional  iostat                        sysstat             sysstat
-optional  vmstat                        procps              procps-ng
 optional  strace                        strace              strace
 optional  ss                            iproute2            iproute
 optional  gcc                           gcc                 gcc

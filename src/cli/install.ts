@@ -1,0 +1,20 @@
+import type { Command } from 'commander';
+
+const EXAMPLES = `
+It checks the configuration first, and puts everything back if the agent does not answer.
+
+Examples:
+  sudo pcp-pipe install
+  sudo pcp-pipe install --no-questions`;
+
+export function register(program: Command): void {
+  program
+    .command('install')
+    .description("put the agent into this host's pmcd, or upgrade it")
+    .option('--no-questions', 'do not ask for log files and commands, even on a terminal')
+    .addHelpText('after', EXAMPLES)
+    .action(async ({ questions }: { questions: boolean }) => {
+      const { installPipeAgent } = await import('./installing/install-pipe.js');
+      await installPipeAgent(questions && process.stdin.isTTY && process.stdout.isTTY);
+    });
+}
