@@ -38,6 +38,8 @@ export interface ExtractorOptions {
    * keeps its totals unless its own definition changed. The constructor throws if this is damaged.
    */
   readonly saved?: unknown;
+  /** Sees the lines as they are counted. */
+  readonly inspect?: (readings: readonly Reading[]) => void;
 }
 
 export class Extractor {
@@ -49,11 +51,12 @@ export class Extractor {
   readonly #counts: LineCounts;
   readonly #now: () => number;
   readonly #staging: boolean;
+  readonly #inspect: ExtractorOptions['inspect'];
 
   /** The spec must have passed `checkSpec`. */
   constructor(
     private readonly spec: ExtractionSpec,
-    { source, now = Date.now, saved }: ExtractorOptions,
+    { source, now = Date.now, saved, inspect }: ExtractorOptions,
   ) {
     const none = { lines: 0, unmatched: 0, skipped: 0 };
     const snapshot = saved === undefined ? takeSnapshot([], 0, none) : checkSnapshot(saved);
@@ -61,6 +64,7 @@ export class Extractor {
     this.#ids = { next: snapshot.nextId };
     this.#counts = { ...snapshot.counts };
     this.#now = now;
+    this.#inspect = inspect;
     this.#staging = source === 'schedule';
     this.#sets = Object.entries(spec.metrics).map(([name, metric]) => new SeriesSet(name, metric, this.#ids));
     for (const set of this.#sets) restoreMetric(set, snapshot, source === 'file' || !isGauge(set), now());
@@ -129,6 +133,7 @@ export class Extractor {
       else if (!fed) counts.unmatched++;
     }
     counts.lines += readings.length;
+    this.#inspect?.(readings);
   }
 }
 

@@ -1,0 +1,160 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { SAMPLES, examplePath } from '../extract/samples.js';
+import { SHARED_DATA, hasSharedData, pcpPipe, tempFolder } from '../support/programs.js';
+
+function configWith(command) {
+  const path = join(tempFolder(), 'draft.yaml');
+  writeFileSync(
+    path,
+    JSON.stringify({ commands: { web: { user: 'nobody', follow: '/none.log', ...command } } }),
+  );
+  return path;
+}
+
+const tryInput = (rules, input, ...flags) =>
+  pcpPipe(['try', 'web', '-c', configWith(rules), '--input', '-', ...flags], { input });
+
+function valuesIn({ stdout, stderr }) {
+  expect(stderr).toBe('');
+  return Object.fromEntries(
+    JSON.parse(stdout).metrics.map(({ name, labels, value }) => [
+      [name, ...Object.values(labels)].join(' '),
+      value,
+    ]),
+  );
+}
+
+test.skipIf(!hasSharedData).each(Object.keys(SAMPLES))(
+  'gives the known values of the %s sample',
+  async (name) => {
+    const { file, rules, values } = SAMPLES[name];
+    const args = ['try', 'web', '-c', configWith(rules), '--input', join(SHARED_DATA, file), '--json'];
+    expect(valuesIn(await pcpPipe(args))).toEqual(values);
+  },
+);
+
+test('--json has the documented shape, with 64-bit integers in full', async () => {
+  const metrics = { n: { type: 'sum', value: 'n', integer: true, by: ['k'] } };
+  const { stdout } = await tryInput(
+    { format: 'logfmt', metrics },
+    'k="a \\"b" n=9007199254740993\n?\n',
+    '--json',
+  );
+  expect(stdout).toBe(
+    '{"metrics":[{"name":"n","labels":{"k":"a \\"b"},"value":9007199254740993}],"lines":2,"unmatched":1}\n',
+  );
+});
+
+test('shows bars, skipped values, idle metrics and where a regex stopped fitting', async () => {
+  const metrics = {
+    time: { type: 'histogram', value: 'ms', buckets: [1, 10] },
+    writes: { type: 'count', when: { op: 'put' } },
+  };
+  const input = 'get took 1\nget took 5\nget took 5\nget took -\nget \x1b[2Jfailed\n';
+  const { stdout } = await tryInput({ match: '^(?<op>\\w+) took (?<ms>\\S+)', metrics }, input);
+  expect(stdout).toMatch(/le=1 .* 1 │ █{15} .*\n.*le=10 .* 3 │ █{30} /);
+  expect(stdout.slice(stdout.indexOf('5 lines')).split('\n')).toEqual([
+    '5 lines, 2 unmatched, 1 skipped',
+    '',
+    'Skipped values:',
+    '  time: 1, such as "-" on line 4',
+    '',
+    'Metrics that no line fed:',
+    '  writes: when wants op to be put (line 1)',
+    '',
+    'Sample lines that fed no metric:',
+    '  line 4: get took -',
+    '    time: "-" is not a number that it can hold',
+    '    writes: when wants op to be put',
+    '  line 5: get \\x1b[2Jfailed',
+    "    it does not fit match: after 'get ' it wants 'took (?<ms>\\S+)'",
+    '',
+  ]);
+});
+
+test('a regex that never ends is reported, not waited for', async () => {
+  const { stdout } = await tryInput(
+    { match: '(a+)+$', metrics: { n: { type: 'count' } } },
+    `${'a'.repeat(99)}!\n`,
+  );
+  expect(stdout).toContain('a regex took too long on it');
+});
+
+test.each([
+  [{}, ['wbe', '--input', '-'], 'no command is named "wbe"; did you mean "web"?'],
+  [{ metrics: undefined }, ['web', '--input', '-'], '"web" has no metrics'],
+  [{ match: '(' }, ['web', '--input', '-'], 'draft.yaml:1: '],
+  [{}, ['web', '--input', '/no/such.log'], 'cannot read /no/such.log: no such file'],
+  [{}, ['web', '--input', '-'], 'compressed; pipe it through zcat'],
+])('fails in words: %j %j', async (rules, args, message) => {
+  const config = configWith({ metrics: { n: { type: 'count' } }, ...rules });
+  const result = await pcpPipe(['try', ...args, '-c', config], { input: gzipSync('line\n') });
+  expect(result).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining(message) });
+});
+
+describe('the shipped example', () => {
+  const example = async (file, name, lines) =>
+    valuesIn(
+      await pcpPipe(['try', name, '-c', examplePath(file), '--input', '-', '--json'], {
+        input: lines.join('\n'),
+      }),
+    );
+
+  test('for access logs reads the common and combined formats, with or without a request time', async () => {
+    const start = '192.0.2.1 - - [17/May/2015:10:05:03 +0000]';
+    const values = await example('access-log.yaml', 'web', [
+      `${start} "GET /a\\" 500 1 HTTP/1.1" 200 100`,
+      `${start} "GET / HTTP/1.1" 304 - "-" "curl/8.0"`,
+      `${start} "POST / HTTP/2.0" 502 20 "-" "curl/8.0" 0.100`,
+    ]);
+    expect(values).toMatchObject({ 'requests GET 200': 1, 'requests GET 503': 0, errors: 1, sent: 120 });
+    expect(values).toMatchObject({ 'latency.bucket 0.025': 0, 'latency.bucket 0.1': 1, 'latency.count': 1 });
+  });
+
+  test("for sshd reads both of syslog's stamps, and is not fooled by a user name", async () => {
+    const values = await example('sshd.yaml', 'sshd', [
+      'Mar  1 12:00:00 web1 sshd[812]: Failed password for root from 192.0.2.9 port 4022 ssh2',
+      '2025-03-01T12:00:01.120+00:00 web1 sshd-session[9]: Failed password for invalid user x from 192.0.2.9 port 1 ssh2',
+      'Mar 11 12:00:02 web1 sshd[812]: Invalid user sshd[1]: Accepted password from 192.0.2.9 port 4022',
+      'Mar 11 12:00:03 web1 sshd[813]: Accepted publickey for ops from 192.0.2.7 port 4100 ssh2',
+    ]);
+    expect(values).toEqual({
+      'failures password': 2,
+      'failures publickey': 0,
+      'logins publickey': 1,
+      invalid_users: 1,
+    });
+  });
+
+  test('for JSON reads the line in its own comment', async () => {
+    const line =
+      '{"time":"2025-03-01T12:00:00Z","level":"info","request":{"route":"/cart","ms":12.5},"queue":3}';
+    expect(await example('json-log.yaml', 'app', [line])).toMatchObject({
+      'messages info': 1,
+      'latency.bucket /cart 0.01': 0,
+      'latency.bucket /cart 0.05': 1,
+      'latency.sum /cart': 0.0125,
+      queue: 3,
+    });
+  });
+
+  test('for iostat passes over the first table and the processor rows', async () => {
+    const table = (read) => [
+      'avg-cpu: %user',
+      ' 3.80',
+      '',
+      'Device rkB/s wkB/s %util',
+      `vda ${read} 2.5 1.4`,
+      '',
+    ];
+    const values = await example('iostat.yaml', 'disks', [
+      ...table(999),
+      ...table(7),
+      ...table(8).slice(0, 2),
+    ]);
+    expect(values).toEqual({ 'read vda': 7, 'written vda': 2.5, 'busy vda': 1.4 });
+  });
+});
