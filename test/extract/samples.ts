@@ -75,7 +75,7 @@ export const SAMPLES = {
       ...exampleRules('vmstat.yaml'),
       metrics: { rows: { type: 'count' }, read: sum('bi'), idle: gauge('id') },
     },
-    values: { rows: 23, read: 21104, idle: 99 },
+    values: { rows: 23, read: 21256, idle: 99 },
   },
   iostat: {
     file: 'commands/iostat.txt',

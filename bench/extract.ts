@@ -1,0 +1,168 @@
+// `pcp-pipe try` beside mtail, each as a whole process, on the same requests written in four formats.
+import { deepStrictEqual } from 'node:assert';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../src/os/package-info.js';
+import { median, report, type Comparison } from './measure.js';
+
+const LINES = 1_000_000;
+const OUR_RUNS = 3;
+const BUCKETS = [0.01, 0.1, 1];
+const METRICS = {
+  requests: { type: 'count', by: ['method', 'status'] },
+  sent: { type: 'sum', value: 'size' },
+  latency: { type: 'histogram', value: 'seconds', buckets: BUCKETS },
+};
+
+type Request = Record<'client' | 'method' | 'path' | 'seconds', string> & Record<'status' | 'size', number>;
+type Totals = Record<string, number>;
+
+interface Format {
+  readonly name: string;
+  readonly write: (request: Request) => string;
+  /** mtail has only regexes. Without `parser`, we use the same one. */
+  readonly regex: string;
+  readonly parser?: object;
+  readonly target?: number;
+}
+
+const AGENT = 'Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0';
+const [METHOD, STATUS, SIZE, SECONDS] = [
+  '(?<method>[A-Z]+)',
+  String.raw`(?<status>\d{3})`,
+  String.raw`(?<size>\d+)`,
+  String.raw`(?<seconds>\d+\.\d+)`,
+];
+const FORMATS: readonly Format[] = [
+  {
+    name: 'access log',
+    write: ({ client, method, path, status, size, seconds }) =>
+      `${client} - - [17/May/2015:10:05:03 +0000] "${method} ${path} HTTP/1.1" ${status} ${size} "-" "${AGENT}" ${seconds}`,
+    regex: `"${METHOD} [^"]*" ${STATUS} ${SIZE} .* ${SECONDS}$`,
+    target: 0.1,
+  },
+  {
+    name: 'JSON',
+    write: ({ client, method, path, status, size, seconds }) =>
+      `{"client":"${client}","method":"${method}","path":"${path}","status":${status},"size":${size},"seconds":${seconds}}`,
+    regex: `"method":"${METHOD}","path":"[^"]*","status":${STATUS},"size":${SIZE},"seconds":${SECONDS}`,
+    parser: { format: 'json' },
+  },
+  {
+    name: 'logfmt',
+    write: ({ client, method, path, status, size, seconds }) =>
+      `client=${client} method=${method} path="${path}" status=${status} size=${size} seconds=${seconds}`,
+    regex: `method=${METHOD} path="[^"]*" status=${STATUS} size=${SIZE} seconds=${SECONDS}`,
+    parser: { format: 'logfmt' },
+  },
+  {
+    name: 'columns',
+    write: ({ client, method, path, status, size, seconds }) =>
+      `${client.padEnd(15)} ${method.padEnd(6)} ${status} ${String(size).padStart(6)} ${seconds} ${path}`,
+    regex: String.raw`^\S+ +${METHOD} +${STATUS} +${SIZE} +${SECONDS}`,
+    parser: { format: 'columns', columns: ['client', 'method', 'status', 'size', 'seconds', 'path'] },
+  },
+];
+
+function writeLog(path: string, { write }: Format): void {
+  let seed = 1;
+  const below = (limit: number): number => (seed = (seed * 48_271) % 0x7fffffff) % limit;
+  const request = (): Request => ({
+    client: `192.0.2.${below(255)}`,
+    method: ['POST', 'HEAD', 'PUT'][below(20)] ?? 'GET',
+    path: `/catalogue/items/${below(100_000)}?page=${below(50)}`,
+    status: [301, 304, 404, 500, 503][below(40)] ?? 200,
+    size: below(200_000),
+    // Never 0, which mtail leaves out of its buckets.
+    seconds: ((1 + below(10 ** (1 + below(4)))) / 1000).toFixed(3),
+  });
+  writeFileSync(path, '');
+  for (let written = 0; written < LINES; written += 10_000) {
+    appendFileSync(path, Array.from({ length: 10_000 }, () => `${write(request())}\n`).join(''));
+  }
+}
+
+/** The program's output, and the user and system seconds that all of its threads took. */
+function timed(program: string, args: readonly string[]): { output: string; cpu: number } {
+  const childSeconds = (): number => {
+    const [user, system] = readFileSync('/proc/self/stat', 'utf8').split(') ')[1]?.split(' ').slice(13) ?? [];
+    return (Number(user) + Number(system)) / 100;
+  };
+  const before = childSeconds();
+  const output = execFileSync(program, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
+  return { output, cpu: childSeconds() - before };
+}
+
+/** Prometheus's spelling of a series, with sums rounded, as the order of additions may differ. */
+function entry(name: string, labels: readonly string[], value: number): [string, number] {
+  return [`${name.replace('.', '_')}{${labels.toSorted().join()}}`, Number(value.toFixed(3))];
+}
+
+function runOurs(folder: string, log: string, { regex, parser }: Format): { totals: Totals; cpu: number } {
+  const config = join(folder, 'web.yaml');
+  const web = { user: 'nobody', follow: log, ...(parser ?? { match: regex }), metrics: METRICS };
+  writeFileSync(config, JSON.stringify({ commands: { web } }));
+  const args = [join(PACKAGE_ROOT, 'dist/cli/main.js'), 'try', 'web', '-c', config, '--input', log, '--json'];
+  const runs = Array.from({ length: OUR_RUNS }, () => timed(process.execPath, args));
+  const { metrics } = JSON.parse(runs[0]?.output ?? '') as {
+    metrics: { name: string; labels: Record<string, string>; value: number }[];
+  };
+  const entries = metrics.map(({ name, labels, value }) =>
+    entry(
+      name,
+      Object.entries(labels).map(([label, text]) => `${label}="${text}"`),
+      value,
+    ),
+  );
+  return { totals: Object.fromEntries(entries), cpu: median(runs.map(({ cpu }) => cpu)) };
+}
+
+function runMtail(folder: string, log: string, { regex }: Format): { totals: Totals; cpu: number } {
+  const program = join(folder, 'web.mtail');
+  const lines = [
+    'counter requests by method, status',
+    'counter sent',
+    `histogram latency buckets 0, ${BUCKETS.join(', ')}`,
+    `/${regex.replaceAll('(?<', '(?P<')}/ {`,
+    '  requests[$method][$status]++',
+    '  sent += $size',
+    '  latency = $seconds',
+    '}\n',
+  ];
+  writeFileSync(program, lines.join('\n'));
+  const quiet = ['-emit_prog_label=false', '-log_dir', folder, '-address', '127.0.0.1', '-port', '0'];
+  const once = ['-one_shot', '-one_shot_format', 'prometheus', '-progs', program, '-logs', log];
+  const { output, cpu } = timed('mtail', [...quiet, ...once]);
+  const samples = output.matchAll(/^((?:requests|sent|latency)\w*)(?:\{(.*)\})? (\S+)$/gm);
+  const entries = Array.from(samples, ([, name = '', labels, value]) =>
+    entry(name, labels?.split(',') ?? [], Number(value)),
+  );
+  return { totals: Object.fromEntries(entries), cpu };
+}
+
+function compare(folder: string, format: Format): Comparison {
+  const log = join(folder, 'requests.log');
+  writeLog(log, format);
+  const [ours, mtail] = [runOurs(folder, log, format), runMtail(folder, log, format)];
+  deepStrictEqual(ours.totals, mtail.totals);
+  deepStrictEqual(ours.totals['latency_count{}'], LINES);
+  const { name, target } = format;
+  return { measure: `CPU, ${name}`, unit: 's', ours: ours.cpu, peerName: 'mtail', peer: mtail.cpu, target };
+}
+
+if (spawnSync('mtail', ['-version']).error) {
+  console.log('\nExtraction: skipped, as mtail is not installed');
+} else {
+  const folder = mkdtempSync(join(tmpdir(), 'pcp-pipe-bench-'));
+  try {
+    const rows = FORMATS.map((format) => compare(folder, format));
+    report(
+      `Extraction from ${LINES.toLocaleString('en')} lines, start-up included; all totals equal mtail's`,
+      rows,
+    );
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
