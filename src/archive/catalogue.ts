@@ -14,8 +14,8 @@ export interface DeclaredMetric extends Metric, Descriptor {
   readonly catalogue: Catalogue;
   readonly instances: Instances | undefined;
   readonly isEvent: boolean;
-  /** The last sample that it was in, which shows a repeat cheaply. */
-  seenIn: object | undefined;
+  /** The number of the last sample that it was in, which shows a repeat cheaply. */
+  seenIn: number;
 }
 
 /** An archive's metrics and instance domains, and what `.meta` has yet to be told of them. */
@@ -27,6 +27,7 @@ export class Catalogue {
   readonly #newNames = new Map<DeclaredMetric, string[]>();
   readonly #changedDomains = new Set<Instances>();
   #descriptions: MetaRecord[];
+  hasDiscrete = false;
 
   constructor(labels?: Labels) {
     this.#descriptions = labelRecords('context', NO_ID, labels);
@@ -53,6 +54,7 @@ export class Catalogue {
     else this.#descriptions.push(...descriptionRecords('metric', wanted.pmid, options));
     const metric = known ?? wanted;
     if (this.#byName.has(name)) return metric;
+    this.hasDiscrete ||= metric.semantics === 'discrete';
     this.#byName.set(name, metric);
     this.#byPmid.set(metric.pmid, metric);
     for (const prefix of prefixesOf(name)) this.#subtrees.add(prefix);
@@ -128,7 +130,7 @@ export class Catalogue {
       catalogue: this,
       instances,
       isEvent,
-      seenIn: undefined,
+      seenIn: 0,
     };
   }
 }

@@ -11,8 +11,8 @@ const MAX_INSTANCE_ID = 2 ** 31 - 1;
 
 interface Member extends Instance {
   readonly labels?: EncodedLabels;
-  /** The last reading that had a value for it, which shows a repeat cheaply. */
-  seenIn?: object;
+  /** The number of the last reading that had a value for it, which shows a repeat cheaply. */
+  seenIn: number;
 }
 
 /** Each member under both its name and its id. */
@@ -80,7 +80,7 @@ export class Instances implements InstanceDomain {
     checkInstance(members, { id, name });
     const labels = options.labels ? encodeInstanceLabels(options.labels) : known?.labels;
     const same = known?.id === id && known.labels?.json.toString() === labels?.json.toString();
-    const member = same ? known : { id, name, labels, seenIn: undefined };
+    const member = same ? known : { id, name, labels, seenIn: 0 };
     members.set(name, member).set(id, member);
     return member;
   }

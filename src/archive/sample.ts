@@ -8,9 +8,13 @@ import { EINVAL } from './refusal.js';
 import { END_OF_32_BITS, checkStamp } from './time.js';
 import type { Reading, Sample, Value } from './types.js';
 
+/** Numbers each sample and each reading. */
+let lastSerial = 0;
+
 /** Checks a sample against what was declared. The encoder checks that each value fits its type. */
 export function toValueSets(catalogue: Catalogue, sample: Sample): ValueSet[] {
   const sets: ValueSet[] = [];
+  const serial = ++lastSerial;
   for (const entry of sample) {
     const metric = entry[0] as DeclaredMetric | undefined;
     if (metric?.catalogue !== catalogue) {
@@ -19,8 +23,8 @@ export function toValueSets(catalogue: Catalogue, sample: Sample): ValueSet[] {
         "each entry of a sample must start with a metric from this archive's metric()",
       );
     }
-    if (metric.seenIn === sets) throw new PcpError(EINVAL, `${metric.name} is in the sample twice`);
-    metric.seenIn = sets;
+    if (metric.seenIn === serial) throw new PcpError(EINVAL, `${metric.name} is in the sample twice`);
+    metric.seenIn = serial;
     sets.push(toValueSet(metric, entry[1]));
   }
   if (sets.length > 0) return sets;
@@ -51,12 +55,13 @@ function instanceValues({ name }: DeclaredMetric, instances: Instances, reading:
   const needsPairs = 'has instances, so it takes [instance, value] pairs, such as a Map';
   if (typeof reading !== 'object' || !reading || !(Symbol.iterator in reading)) return refuse(needsPairs);
   const values: InstanceValue[] = [];
+  const serial = ++lastSerial;
   for (const pair of reading as Iterable<readonly [string | number, Value]>) {
     if (typeof pair !== 'object') refuse(needsPairs);
     const member =
       instances.find(pair[0]) ?? refuse(`has no instance ${JSON.stringify(pair[0])}: add it first`);
-    if (member.seenIn === values) refuse(`has two values for instance "${member.name}"`);
-    member.seenIn = values;
+    if (member.seenIn === serial) refuse(`has two values for instance "${member.name}"`);
+    member.seenIn = serial;
     values.push({ instance: member.id, value: pair[1] });
   }
   return values;

@@ -91,7 +91,7 @@ class ArchiveWriter implements Archive {
     this.#buffer.makeRoom(record.length);
     if (this.catalogue.hasChanges) this.#buffer.addMeta(stamp, this.catalogue.takeChanges(advance > 0));
     this.#buffer.addData(stamp, record);
-    this.#discrete.remember(sets);
+    if (this.catalogue.hasDiscrete) this.#discrete.remember(sets);
     this.#last = stamp;
     this.#lastGiven = given;
     this.#afterMark = false;

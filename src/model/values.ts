@@ -2,21 +2,17 @@ import type { ValueType } from './metric.js';
 
 export type Scalar = number | bigint | string | Uint8Array;
 
-const INTEGER_RANGES: Partial<Record<ValueType, readonly [min: number, end: number]>> = {
-  i32: [-(2 ** 31), 2 ** 31],
-  u32: [0, 2 ** 32],
-  i64: [-(2 ** 63), 2 ** 63],
-  u64: [0, 2 ** 64],
-};
-
 /** Whether a metric of this type can hold the value: an integer exactly, a float without overflow. Event arrays are checked as they are encoded. */
 export function fitsType(type: ValueType, value: unknown): boolean {
-  const range = INTEGER_RANGES[type];
-  if (range) {
-    const whole = typeof value === 'bigint' || (typeof value === 'number' && Number.isInteger(value));
-    return whole && value >= range[0] && value < range[1];
-  }
   switch (type) {
+    case 'u64':
+      return isWholeWithin(value, 0, 2 ** 64);
+    case 'i64':
+      return isWholeWithin(value, -(2 ** 63), 2 ** 63);
+    case 'u32':
+      return isWholeWithin(value, 0, 2 ** 32);
+    case 'i32':
+      return isWholeWithin(value, -(2 ** 31), 2 ** 31);
     case 'float':
       return typeof value === 'number' && Number.isFinite(Math.fround(value)) === Number.isFinite(value);
     case 'double':
@@ -30,4 +26,9 @@ export function fitsType(type: ValueType, value: unknown): boolean {
     default:
       return typeof value === 'object' && value !== null;
   }
+}
+
+function isWholeWithin(value: unknown, min: number, end: number): boolean {
+  if (typeof value === 'number') return Math.floor(value) === value && value >= min && value < end;
+  return typeof value === 'bigint' && value >= min && value < end;
 }

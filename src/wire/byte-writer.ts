@@ -25,9 +25,11 @@ export class ByteWriter {
 
   /** Takes `count` bytes for the caller to fill, and returns their offset. */
   claim(count: number): number {
-    this.reserve(count);
-    this.length += count;
-    return this.length - count;
+    const offset = this.length;
+    // Tested here too, which keeps growing out of the code that is inlined into every write.
+    if (offset + count > this.buffer.length) this.reserve(count);
+    this.length = offset + count;
+    return offset;
   }
 
   /** A signed or unsigned 32-bit word. */
@@ -42,10 +44,14 @@ export class ByteWriter {
 
   /** A signed or unsigned 64-bit integer. */
   long(value: number | bigint): this {
-    if (typeof value === 'number') return this.word(Math.floor(value / 2 ** 32)).word(value);
-    const offset = this.claim(8);
-    this.view.setBigUint64(offset, value);
+    this.setLong(this.claim(8), value);
     return this;
+  }
+
+  setLong(offset: number, value: number | bigint): void {
+    if (typeof value === 'bigint') return this.view.setBigUint64(offset, value);
+    this.view.setInt32(offset, Math.floor(value / 2 ** 32));
+    this.view.setInt32(offset + 4, value);
   }
 
   bytes(data: Uint8Array): this {

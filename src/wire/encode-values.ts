@@ -16,6 +16,8 @@ export interface PackedEvents {
 /** For an event type, bytes stand for a whole encoded array. */
 export type Value = Scalar | readonly EventRecord[] | PackedEvents;
 
+type Data = Exclude<Value, number | bigint>;
+
 export interface InstanceValue {
   readonly instance: number;
   readonly value: Value;
@@ -89,9 +91,26 @@ function checked({ pmid, type }: Typed, value: Value): Value {
 }
 
 function writeBlock(out: ByteWriter, metric: Typed, value: Value): void {
-  const { pmid, type } = metric;
+  checked(metric, value);
+  if (typeof value === 'number' || typeof value === 'bigint') writeNumberBlock(out, metric.type, value);
+  else writeDataBlock(out, metric, value);
+}
+
+/** Most values are numbers. Their size is known, so they take their room in one step. */
+function writeNumberBlock(out: ByteWriter, type: ValueType, value: number | bigint): void {
+  const isLong = type === 'u64' || type === 'i64';
+  const length = isLong || type === 'double' ? 12 : 8;
+  const start = out.claim(length);
+  out.setWord(start, (TYPE_CODES[type] << 24) | length);
+  if (isLong) out.setLong(start + 4, value);
+  else if (type === 'double') out.view.setFloat64(start + 4, Number(value));
+  else if (type === 'float') out.view.setFloat32(start + 4, Number(value));
+  else out.setWord(start + 4, Number(value));
+}
+
+function writeDataBlock(out: ByteWriter, { pmid, type }: Typed, value: Data): void {
   const start = out.claim(4);
-  writeData(out, type, checked(metric, value));
+  writeData(out, type, value);
   const length = out.length - start;
   if (length > MAX_BLOCK_BYTES)
     throw new UnfitValueError(pmid, PM_ERR.TOOBIG, `a value of ${length} bytes is over 16 MiB`);
@@ -99,8 +118,7 @@ function writeBlock(out: ByteWriter, metric: Typed, value: Value): void {
   out.align();
 }
 
-function writeData(out: ByteWriter, type: ValueType, value: Value): void {
-  if (typeof value === 'number' || typeof value === 'bigint') return writeNumber(out, type, value);
+function writeData(out: ByteWriter, type: ValueType, value: Data): void {
   if (typeof value === 'string') out.text(value);
   else if (value instanceof Uint8Array) out.bytes(value);
   else if ('writeRecords' in value) out.setWord(out.claim(4), value.writeRecords(out));
@@ -109,17 +127,6 @@ function writeData(out: ByteWriter, type: ValueType, value: Value): void {
     for (const record of value) writeEventRecord(out, record, type === 'highres_event');
   }
   if (type === 'string') out.zeros(1);
-}
-
-function writeNumber(out: ByteWriter, type: ValueType, value: number | bigint): void {
-  if (type === 'i64' || type === 'u64') {
-    out.long(value);
-    return;
-  }
-  const at = out.claim(type === 'double' ? 8 : 4);
-  if (type === 'double') out.view.setFloat64(at, Number(value));
-  else if (type === 'float') out.view.setFloat32(at, Number(value));
-  else out.setWord(at, Number(value));
 }
 
 export function writeEventRecord(out: ByteWriter, record: EventRecord, highResolution = false): void {
