@@ -22,8 +22,12 @@ export function libcOffLoop<Args extends unknown[], Result>(
     });
 }
 
+export function lastErrno(): number {
+  return koffi.errno();
+}
+
 /** An error in the shape of Node's own, for the last C call or for the errno that it returned. */
-export function systemError(syscall: string, errno: number = koffi.errno()): NodeJS.ErrnoException {
+export function systemError(syscall: string, errno: number = lastErrno()): NodeJS.ErrnoException {
   const [code, meaning] = getSystemErrorMap().get(-errno) ?? [`E${errno}`, 'unknown error'];
   return Object.assign(new Error(`${code}: ${meaning}, ${syscall}`), { code, errno: -errno, syscall });
 }

@@ -1,0 +1,175 @@
+import { closeSync, fchownSync } from 'node:fs';
+import { constants } from 'node:os';
+import type { Command, Invocation } from '../config/command.js';
+import { messageOf } from '../model/errors.js';
+import type { Account } from '../os/accounts.js';
+import { openPipe, openRawTerminal, readAvailable, setNonBlocking, type Channel } from '../os/descriptors.js';
+import type { Exit } from '../os/spawn.js';
+import { endingOf, failedToStart, timeLimitPassed, type Ending, type StopCause } from './process-ending.js';
+import { ProcessGroup } from './process-group.js';
+import { STAGE_REPORTS, launchPlan } from './process-launch.js';
+import { OutputReader } from './process-output.js';
+
+export type Stream = 'stdout' | 'stderr';
+
+export interface ProcessRequest {
+  readonly command: Command;
+  readonly invocation: Invocation;
+  readonly account: Account;
+  /** Infinity for no limit. */
+  readonly timeoutMs: number;
+  /**
+   * The bytes are lent for the call. Stderr comes only if the command shares it. As the process ends, what its
+   * pipes still hold (some 128 KiB at most) comes even while paused.
+   */
+  onOutput(bytes: Buffer, stream: Stream): void;
+  /** Called once, after the last output: the process has exited and its output is closed. */
+  onEnd(ending: Ending): void;
+}
+
+export interface RunningProcess {
+  readonly pid: number;
+  /** Stops reading, so the command soon waits. */
+  pause(): void;
+  resume(): void;
+  /** Signals the whole group at once, and kills it after the grace period. Output keeps coming until `onEnd`. */
+  stop(cause: StopCause): void;
+}
+
+const STDERR_TAIL_BYTES = 2048;
+// setTimeout's longest delay.
+const FOREVER_MS = 2 ** 31 - 1;
+
+/** Runs a command as its user. If it cannot even be launched, returns that ending and calls nothing. */
+export function startProcess(request: ProcessRequest): RunningProcess | Ending {
+  const channels: Channel[] = [];
+  const open = (opener: () => Channel): Channel => {
+    const channel = opener();
+    channels.push(channel);
+    // Its owner alone may reopen it as /dev/stdout.
+    fchownSync(channel.writeFd, request.account.uid, -1);
+    return channel;
+  };
+  try {
+    const plan = launchPlan(request.command, request.invocation, request.account);
+    const stdout = open(request.command.pty ? openRawTerminal : openPipe);
+    return new CommandProcess(request, plan, { stdout, stderr: open(openPipe), report: open(openPipe) });
+  } catch (error) {
+    for (const { readFd } of channels) closeSync(readFd);
+    return failedToStart(messageOf(error));
+  } finally {
+    for (const { writeFd } of channels) closeSync(writeFd);
+  }
+}
+
+class CommandProcess implements RunningProcess {
+  readonly #group: ProcessGroup;
+  readonly #stdout: OutputReader;
+  readonly #stderr: OutputReader;
+  /** The outputs that readers get. A private stderr is never paused, and keeps no run alive. */
+  readonly #shared: readonly OutputReader[];
+  readonly #reportFd: number;
+  readonly #timeLimit: NodeJS.Timeout;
+  #stderrTail = '';
+  #exit: Exit | undefined;
+  #stopCause: StopCause | undefined;
+  #killed = false;
+  #ended = false;
+
+  constructor(
+    private readonly request: ProcessRequest,
+    plan: ReturnType<typeof launchPlan>,
+    { stdout, stderr, report }: Record<Stream | 'report', Channel>,
+  ) {
+    const { command, timeoutMs } = request;
+    const descriptors = [null, stdout.writeFd, stderr.writeFd, report.writeFd];
+    this.#group = new ProcessGroup({ ...plan, descriptors }, (exit) => {
+      this.#exit = exit;
+      this.#settle();
+    });
+    const endIfDone = (): void => this.#endIfDone();
+    this.#stdout = new OutputReader(
+      stdout.readFd,
+      command.pty,
+      (bytes) => request.onOutput(bytes, 'stdout'),
+      endIfDone,
+    );
+    this.#stderr = new OutputReader(stderr.readFd, false, (bytes) => this.#takeStderr(bytes), endIfDone);
+    this.#shared = command.stderr ? [this.#stdout, this.#stderr] : [this.#stdout];
+    this.#reportFd = report.readFd;
+    // With no limit, the timer still keeps the loop alive for a command that has closed its outputs.
+    this.#timeLimit = setInterval(
+      () => Number.isFinite(timeoutMs) && this.stop(timeLimitPassed(timeoutMs)),
+      Math.min(timeoutMs, FOREVER_MS),
+    );
+  }
+
+  get pid(): number {
+    return this.#group.pid;
+  }
+
+  pause(): void {
+    for (const reader of this.#shared) reader.pause();
+  }
+
+  resume(): void {
+    for (const reader of this.#shared) reader.resume();
+  }
+
+  stop(cause: StopCause): void {
+    if (this.#ended || this.#stopCause) return;
+    this.#stopCause = cause;
+    this.#group.terminate(constants.signals[this.request.command.stopSignal], () => {
+      this.#killed = true;
+      this.#settle();
+    });
+  }
+
+  #takeStderr(bytes: Buffer): void {
+    if (this.request.command.stderr) return this.request.onOutput(bytes, 'stderr');
+    const latest = bytes.subarray(-STDERR_TAIL_BYTES).toString();
+    this.#stderrTail = (this.#stderrTail + latest).slice(-STDERR_TAIL_BYTES);
+  }
+
+  /** Once the leader is gone, looks for the end of its output without waiting for a slow reader. */
+  #settle(): void {
+    if (!this.#exit || this.#ended) return;
+    for (const reader of [this.#stderr, this.#stdout]) reader.readRemainder();
+    // Whatever still holds the pipes after SIGKILL has left the group, and is not waited for.
+    if (this.#killed) for (const reader of this.#shared) reader.close();
+    this.#endIfDone();
+  }
+
+  #endIfDone(): void {
+    if (!this.#exit || this.#ended || this.#shared.some((reader) => reader.isOpen)) return;
+    this.#ended = true;
+    clearInterval(this.#timeLimit);
+    this.#stderr.readRemainder();
+    this.#stderr.close();
+    this.#group.dispose();
+    const ending = this.#startFailure() ?? endingOf(this.#exit, this.#stopCause);
+    this.request.onEnd(this.#stderrTail ? { ...ending, stderrTail: this.#stderrTail } : ending);
+  }
+
+  #startFailure(): Ending | undefined {
+    const { command, invocation, account } = this.request;
+    const report = Buffer.alloc(1);
+    setNonBlocking(this.#reportFd);
+    readAvailable(this.#reportFd, report);
+    closeSync(this.#reportFd);
+    switch (report.toString()) {
+      case STAGE_REPORTS.ready:
+        return undefined;
+      case STAGE_REPORTS.noFolder:
+        return failedToStart(`user ${account.name} cannot enter ${command.cwd}`);
+      case STAGE_REPORTS.noProgram:
+        return failedToStart(`the program ${invocation.argv[0]} was not found`, 127);
+      case STAGE_REPORTS.notExecutable:
+        return failedToStart(`user ${account.name} cannot execute ${invocation.argv[0]}`, 126);
+      default:
+        return this.#stopCause
+          ? undefined
+          : failedToStart(`no process could be set up for user ${account.name}`);
+    }
+  }
+}
