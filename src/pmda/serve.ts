@@ -1,0 +1,58 @@
+import { writeSync } from 'node:fs';
+import { PduFramer } from '../wire/frame.js';
+import type { Metric } from './metric.js';
+import { Responder, type AgentOptions } from './responder.js';
+
+const MAX_REQUEST_BYTES = 16 * 2 ** 20;
+const STDOUT = 1;
+
+export interface ServeOptions extends AgentOptions {
+  /** pmcd has gone, or has dropped the agent. If pmcd is stopping, some 150 ms are left. The process exits after it. */
+  onStop?(): void | Promise<void>;
+}
+
+export interface Agent {
+  /** Clients that have fetched or stored, and are still connected. */
+  readonly clientCount: number;
+  /** Replaces the metrics, and tells clients that names and labels have changed. Throws for a bad declaration. */
+  setMetrics(metrics: readonly Metric[]): void;
+}
+
+/** Serves pmcd on stdin and stdout until it closes them, then exits. Call it within 3 s of starting. */
+export function serveAgent(options: ServeOptions): Agent {
+  const responder = new Responder(options);
+  // One stray line on stdout would get the agent dropped.
+  console.log = console.info = console.debug = console.error;
+
+  void converse(responder)
+    .catch((error: unknown) => {
+      responder.report(error);
+      process.exitCode = 1;
+    })
+    .then(() => options.onStop?.())
+    .finally(() => process.exit());
+
+  return {
+    get clientCount() {
+      return responder.clients.activeCount;
+    },
+    setMetrics: (metrics) => responder.setMetrics(metrics),
+  };
+}
+
+async function converse(responder: Responder): Promise<void> {
+  const framer = new PduFramer(MAX_REQUEST_BYTES);
+  send(responder.greeting());
+  for await (const chunk of process.stdin) {
+    framer.push(chunk as Buffer);
+    for (let pdu = framer.next(); pdu; pdu = framer.next()) {
+      const reply = await responder.respond(pdu);
+      if (reply) send(reply);
+    }
+  }
+}
+
+/** Blocking is safe here: pmcd does nothing but read until it has the whole reply. */
+function send(bytes: Buffer): void {
+  for (let sent = 0; sent < bytes.length; ) sent += writeSync(STDOUT, bytes, sent);
+}
