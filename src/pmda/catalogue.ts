@@ -77,7 +77,9 @@ export class Catalogue {
     const { name, id, type, semantics, units = 'none', instances } = metric;
     const { domain, name: root } = this.namespace;
     if (!isMetricName(name) || !name.startsWith(`${root}.`)) {
-      throw new Error(`a name is "${root}." and then words of letters, digits and _, each starting with a letter`);
+      throw new Error(
+        `a name is "${root}." and then words of letters, digits and _, each starting with a letter`,
+      );
     }
     if (!(type in TYPE_CODES && semantics in SEMANTICS_CODES)) throw new Error('unknown type or semantics');
     if (this.isSubtree(name) || [name, ...prefixesOf(name)].some((taken) => this.#byName.has(taken))) {
@@ -105,7 +107,10 @@ export class Catalogue {
   #link(name: string): void {
     const path = [...prefixesOf(name), name];
     path.slice(0, -1).forEach((parent, depth) => {
-      this.#children.set(parent, (this.#children.get(parent) ?? new Set<string>()).add(path[depth + 1] ?? name));
+      this.#children.set(
+        parent,
+        (this.#children.get(parent) ?? new Set<string>()).add(path[depth + 1] ?? name),
+      );
     });
   }
 }

@@ -12,7 +12,8 @@ export interface EventFeed {
 
 /** Events for every client. One that falls more than `keep` behind is told how many it missed. */
 export function eventFeed(keep = 1000): EventFeed {
-  if (!Number.isInteger(keep) || keep < 1) throw new RangeError(`keep must be a whole number above 0, not ${keep}`);
+  if (!Number.isInteger(keep) || keep < 1)
+    throw new RangeError(`keep must be a whole number above 0, not ${keep}`);
   const ring: AgentEvent[] = [];
   const positions = new WeakMap<Client, number>();
   let emitted = 0;

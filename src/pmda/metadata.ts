@@ -63,7 +63,8 @@ function helpFor({ id, of, long }: Of<'text'>, catalogue: Catalogue): string {
 }
 
 function labelSets(level: LabelLevel, id: number, { catalogue, client, domainLabels }: Asking): LabelSet[] {
-  const single = (labels: Labels | undefined): LabelSet[] => (labels ? [{ instance: NO_INSTANCE, labels }] : []);
+  const single = (labels: Labels | undefined): LabelSet[] =>
+    labels ? [{ instance: NO_INSTANCE, labels }] : [];
   switch (level) {
     case 'domain':
       return single(domainLabels);

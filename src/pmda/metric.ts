@@ -64,7 +64,10 @@ export interface Stored<Member> {
  * A metric, declared once: its descriptor, name, help and labels all come from here.
  * A callback that throws a `PcpError` gives the client that code.
  */
-export interface Metric<Type extends ValueType = ValueType, Member extends LabelledInstance = LabelledInstance> {
+export interface Metric<
+  Type extends ValueType = ValueType,
+  Member extends LabelledInstance = LabelledInstance,
+> {
   /** In full, starting with the agent's name. */
   readonly name: string;
   /** Written out, because archives keep it. */
@@ -95,5 +98,7 @@ export function defineMetric<Type extends ValueType, Member extends LabelledInst
 
 /** The metrics' help in the format of PCP's `help` files. */
 export function helpText(metrics: readonly Metric[]): string {
-  return metrics.map(({ name, help, longHelp }) => `@ ${name} ${help}\n${longHelp ? `${longHelp}\n` : ''}`).join('\n');
+  return metrics
+    .map(({ name, help, longHelp }) => `@ ${name} ${help}\n${longHelp ? `${longHelp}\n` : ''}`)
+    .join('\n');
 }

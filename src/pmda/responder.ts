@@ -24,7 +24,12 @@ export interface AgentOptions extends Namespace {
   onError?(error: unknown): void;
 }
 
-const NOTICES: readonly number[] = [PDU_TYPES.credentials, PDU_TYPES.error, PDU_TYPES.attribute, PDU_TYPES.profile];
+const NOTICES: readonly number[] = [
+  PDU_TYPES.credentials,
+  PDU_TYPES.error,
+  PDU_TYPES.attribute,
+  PDU_TYPES.profile,
+];
 
 /** An agent without its I/O: PDUs in, replies out. */
 export class Responder {

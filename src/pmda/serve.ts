@@ -54,5 +54,5 @@ async function converse(responder: Responder): Promise<void> {
 
 /** Blocking is safe here: pmcd does nothing but read until it has the whole reply. */
 function send(bytes: Buffer): void {
-  for (let sent = 0; sent < bytes.length; ) sent += writeSync(STDOUT, bytes, sent);
+  for (let sent = 0; sent < bytes.length;) sent += writeSync(STDOUT, bytes, sent);
 }

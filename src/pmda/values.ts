@@ -35,7 +35,9 @@ export async function fetchValues(pmids: readonly number[], exchange: Exchange):
   );
   return Promise.all(
     prepared.map(async (one) =>
-      'pmid' in one ? one : read(one, exchange).catch((error: unknown) => failure(one.descriptor.pmid, error)),
+      'pmid' in one
+        ? one
+        : read(one, exchange).catch((error: unknown) => failure(one.descriptor.pmid, error)),
     ),
   );
 }
@@ -47,7 +49,8 @@ interface Selection extends Entry {
 async function refresh(pmid: number, exchange: Exchange): Promise<Selection> {
   const { catalogue, client } = exchange;
   const { metric, descriptor } = catalogue.entry(pmid);
-  const wanted = metric.instances?.list(client).filter(({ id }) => client.wants(descriptor.indom, id)) ?? SINGULAR;
+  const wanted =
+    metric.instances?.list(client).filter(({ id }) => client.wants(descriptor.indom, id)) ?? SINGULAR;
   await inTime(metric.refresh?.(client, wanted), exchange);
   return { metric, descriptor, wanted };
 }
