@@ -30,6 +30,11 @@ export class LineSplitter {
     return this.#heldBytes;
   }
 
+  /** Whether earlier pieces of the current line have been passed on. */
+  get inLongLine(): boolean {
+    return this.#inLongLine;
+  }
+
   push(chunk: Buffer): void {
     for (let at = 0; at < chunk.length;) {
       // A line that ends within this window is within the limit.
@@ -56,8 +61,8 @@ export class LineSplitter {
       bytes = this.#held.subarray(0, this.#heldBytes);
       this.#heldBytes = 0;
     }
-    this.#inLongLine = kind === 'piece';
     this.receive(bytes, kind);
+    this.#inLongLine = kind === 'piece';
   }
 
   #hold(bytes: Buffer): void {

@@ -44,7 +44,7 @@ type ScalarOf<Type extends ValueType> = Type extends 'i64' | 'u64'
   ? bigint | number
   : Type extends 'string'
     ? string
-    : Type extends 'bytes'
+    : Type extends 'bytes' | 'event' | 'highres_event'
       ? Uint8Array
       : number;
 
@@ -54,10 +54,10 @@ export type ValueOf<Type extends ValueType> = Type extends 'event' | 'highres_ev
 
 type Eventually<Result> = Result | Promise<Result>;
 
-export interface Stored<Member> {
+export interface Stored<Type extends ValueType, Member> {
   readonly instance: Member;
-  /** Of the metric's type; a string for an event metric. */
-  readonly value: Scalar;
+  /** For an event metric, the bytes of the string that `pmval -x` stores. */
+  readonly value: ScalarOf<Type>;
 }
 
 /**
@@ -86,7 +86,7 @@ export interface Metric<
   /** Undefined means no value. An event parameter needs no `read`. */
   read?(client: Client, instance: Member): Eventually<ValueOf<Type> | undefined>;
   /** Without it, a store is refused. pmcd's own rules aside, checking the client's identity is up to this function. */
-  store?(client: Client, values: readonly Stored<Member>[]): Eventually<void>;
+  store?(client: Client, values: readonly Stored<Type, Member>[]): Eventually<void>;
 }
 
 /** Does nothing at run time: it lets `type` decide what `read` may return. */

@@ -7,7 +7,7 @@ const MAX_REQUEST_BYTES = 16 * 2 ** 20;
 const STDOUT = 1;
 
 export interface ServeOptions extends AgentOptions {
-  /** pmcd has gone, or has dropped the agent. If pmcd is stopping, some 150 ms are left. The process exits after it. */
+  /** pmcd has closed the connection, or a signal came. If pmcd is stopping, some 150 ms are left. The process exits after it. */
   onStop?(): void | Promise<void>;
 }
 
@@ -24,7 +24,8 @@ export function serveAgent(options: ServeOptions): Agent {
   // One stray line on stdout would get the agent dropped.
   console.log = console.info = console.debug = console.error;
 
-  void converse(responder)
+  const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+  void Promise.race([converse(responder), signalled])
     .catch((error: unknown) => {
       responder.report(error);
       process.exitCode = 1;

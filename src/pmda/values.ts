@@ -4,7 +4,7 @@ import { NO_INSTANCE } from '../model/ids.js';
 import type { ValueType } from '../model/metric.js';
 import { fitsType } from '../model/values.js';
 import { withDeadline } from '../os/deadline.js';
-import { decodeValue, type RawValueSet } from '../wire/decode-values.js';
+import { decodeStringBytes, decodeValue, type RawValueSet } from '../wire/decode-values.js';
 import type { InstanceValue, Value, ValueSet } from '../wire/encode-values.js';
 import type { Catalogue, Entry } from './catalogue.js';
 import type { Context } from './clients.js';
@@ -91,11 +91,11 @@ export async function storeValues(sets: readonly RawValueSet[], exchange: Exchan
     if (!metric.store) throw new PcpError(PM_ERR.PERMISSION);
     if (performance.now() >= exchange.dueAt) throw new PcpError(PM_ERR.AGAIN);
     const members = new Map((metric.instances?.list(client) ?? SINGULAR).map((one) => [one.id, one]));
-    const type = metric.type.endsWith('event') ? 'string' : metric.type;
+    const isEvent = metric.type.endsWith('event');
     const stored = values.map(({ instance: id, value }) => {
       const instance = members.get(id);
       if (!instance) throw new PcpError(PM_ERR.INST);
-      return { instance, value: decodeValue(type, value) };
+      return { instance, value: isEvent ? decodeStringBytes(value) : decodeValue(metric.type, value) };
     });
     await inTime(metric.store(client, stored), exchange);
   }

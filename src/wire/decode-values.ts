@@ -66,6 +66,16 @@ export function decodeValue(type: ValueType, raw: RawValue): Scalar {
   return type === 'string' ? value.toString() : value;
 }
 
+/** A string as it was sent, which need not be UTF-8. */
+export function decodeStringBytes(raw: RawValue): Buffer {
+  if (typeof raw === 'number' || raw.type !== 'string') throw new MalformedError('the value is not a string');
+  return withoutNul(raw.data);
+}
+
+function withoutNul(data: Buffer): Buffer {
+  return data.at(-1) === 0 ? data.subarray(0, -1) : data;
+}
+
 const NUMBER_READERS: Partial<Record<ValueType, [bytes: number, read: (data: Buffer) => number | bigint]>> = {
   i32: [4, (data) => data.readInt32BE()],
   u32: [4, (data) => data.readUInt32BE()],
@@ -76,7 +86,7 @@ const NUMBER_READERS: Partial<Record<ValueType, [bytes: number, read: (data: Buf
 };
 
 function decodeBlock({ type, data }: Block): number | bigint | Buffer {
-  if (type === 'string') return data.at(-1) === 0 ? data.subarray(0, -1) : data;
+  if (type === 'string') return withoutNul(data);
   const number = NUMBER_READERS[type];
   if (!number) return data;
   const [bytes, read] = number;

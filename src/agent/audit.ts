@@ -1,0 +1,34 @@
+import type { Identity } from '../pmda/index.js';
+import type { Ending } from '../sources/process-ending.js';
+import type { Log } from './log.js';
+import { isFailure } from './registry.js';
+
+/** Who asked for what. It opens each of a run's lines in the log. */
+export interface Subject {
+  readonly command: string;
+  /** Absent when the agent started the command itself. */
+  readonly caller?: Identity | 'anonymous';
+  readonly parameters?: Readonly<Record<string, string>>;
+  /** The access decision, with its rule. */
+  readonly access?: string;
+  readonly user?: string;
+  readonly pid?: number;
+}
+
+/** A refused store may be 64 KiB of anything. */
+const MAX_LOGGED_STORE_BYTES = 256;
+
+export function auditStart(log: Log, subject: Subject): void {
+  log.runs.info({ event: 'start', ...subject }, 'started');
+}
+
+export function auditEnd(log: Log, subject: Subject, ending: Ending): void {
+  const { state, status, message, stderrTail } = ending;
+  const line = { event: 'end', ...subject, state, status };
+  if (isFailure(ending)) log.runs.warn({ ...line, stderr: stderrTail }, message);
+  else log.runs.info(line, message);
+}
+
+export function auditRefusal(log: Log, subject: Subject, stored: Buffer, reason: string): void {
+  log.access.warn({ event: 'refused', ...subject, stored: stored.toString('utf8', 0, MAX_LOGGED_STORE_BYTES) }, reason);
+}

@@ -1,0 +1,31 @@
+import type { Command } from '../config/command.js';
+import { messageOf } from '../model/errors.js';
+import type { AlwaysOnOptions, AlwaysOnSources } from './always-on/sources.js';
+
+/** Loads the code for always-on sources when the first is configured, so that an agent without one stays small. */
+export class LazySources {
+  /** Settles when every load so far has taken effect. */
+  applied: Promise<void> = Promise.resolve();
+  #sources: AlwaysOnSources | undefined;
+  #stopped = false;
+
+  constructor(private readonly options: AlwaysOnOptions) {}
+
+  apply(commands: readonly Command[]): void {
+    this.applied = this.applied
+      .then(async () => {
+        if (commands.length > 0) this.#sources ??= new (await import('./always-on/sources.js')).AlwaysOnSources(this.options);
+        if (!this.#stopped) await this.#sources?.apply(commands);
+      })
+      .catch((error: unknown) => this.options.log.config.error({ err: error }, messageOf(error)));
+  }
+
+  counts(name: string): ReturnType<AlwaysOnSources['counts']> {
+    return this.#sources?.counts(name);
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    await this.#sources?.stop();
+  }
+}

@@ -1,0 +1,21 @@
+import { messageOf } from '../model/errors.js';
+import { printable } from '../model/text.js';
+import { flagParser, type Flags } from './flags.js';
+
+const flags = flagParser().parse().opts<Flags>();
+
+async function check(path: string | undefined): Promise<void> {
+  const { checkConfiguration } = await import('../config/check.js');
+  const { formatProblem, isError } = await import('../config/problem.js');
+  const { problems } = await checkConfiguration(path);
+  for (const problem of problems) console.error(formatProblem(problem));
+  process.exitCode = problems.some(isError) ? 1 : 0;
+}
+
+try {
+  if (flags.check) await check(flags.config);
+  else await (await import('./start.js')).startAgent(flags);
+} catch (error) {
+  console.error(`pmdapipe: ${printable(messageOf(error))}`);
+  process.exit(1);
+}

@@ -1,0 +1,61 @@
+import { PM_ERR, PcpError, defineMetric } from '../../pmda/index.js';
+import { PARAMETER_IDS } from './parameter-ids.js';
+import type { MetricGroup } from './view.js';
+
+export const eventMetrics: MetricGroup = ({ switchboard }) => [
+  defineMetric({
+    name: 'pipe.line',
+    id: PARAMETER_IDS.stdout,
+    type: 'string',
+    semantics: 'instant',
+    help: "Event parameter: one line of a command's stdout",
+    longHelp: 'The bytes as they were printed, without the newline. A NUL appears as \\0.',
+  }),
+  defineMetric({
+    name: 'pipe.firehose',
+    id: { cluster: 0, item: 4 },
+    type: 'event',
+    semantics: 'instant',
+    instances: switchboard.commands,
+    help: "Each command's output, one event record for each line",
+    longHelp: [
+      'Store parameters to one instance to run that command, then fetch its lines:',
+      "    pmval -i NAME -x 'PARAMETERS' pipe.firehose",
+      'A run is private to the client that started it. Its first record has the START',
+      'flag and its last the END flag. An always-on source needs no store.',
+    ].join('\n'),
+    store: (client, values) =>
+      switchboard.store(
+        client,
+        values.map(({ instance }) => instance),
+        Buffer.from(values[0]?.value ?? []),
+      ),
+    async refresh(client, wanted) {
+      await switchboard.prepareEvents(client, wanted);
+      // This code, and no other, makes pmval return to the prompt.
+      if (switchboard.session(client).isFinished(wanted)) throw new PcpError(PM_ERR.NOTCONN);
+    },
+    read(client, entry) {
+      const session = switchboard.session(client);
+      const run = session.latestRun(entry);
+      run?.noteInterest();
+      const awaitsVerdict = run?.isShared && !run.ending && !switchboard.permits(client, entry);
+      return awaitsVerdict ? undefined : session.events(entry);
+    },
+  }),
+  defineMetric({
+    name: 'pipe.stderr',
+    id: PARAMETER_IDS.stderr,
+    type: 'string',
+    semantics: 'instant',
+    help: "Event parameter: one line of a YAML command's stderr, in place of pipe.line",
+  }),
+  defineMetric({
+    name: 'pipe.partial',
+    id: PARAMETER_IDS.partial,
+    type: 'u32',
+    semantics: 'instant',
+    help: 'Event parameter: present when no newline ended the line',
+    longHelp: 'The line was too long for one record and goes on in the next, or it was the last.',
+  }),
+];

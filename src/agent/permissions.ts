@@ -1,0 +1,74 @@
+import { explainDecision, type Decision } from '../access/decision.js';
+import { authorize } from '../config/authorize.js';
+import { withDeadline } from '../os/deadline.js';
+import type { Log } from './log.js';
+import type { Entry, Registry } from './registry.js';
+import type { Session } from './session.js';
+
+/** pmcd serves nobody while it waits, so no request waits longer than this for the name service. */
+export const LOOKUP_DEADLINE_MS = 1000;
+/** Group memberships change without any reload. */
+const RECHECK_MS = 10_000;
+
+interface Verdict {
+  /** Undefined until the first answer for this configuration. */
+  allowed: boolean | undefined;
+  readonly load: number;
+  /** Infinity while a lookup is under way. */
+  recheckAt: number;
+}
+
+/** Who may read what, between stores. A store never uses these verdicts: it always asks afresh. */
+export class Permissions {
+  readonly #verdicts = new WeakMap<Session, Map<Entry, Verdict>>();
+
+  constructor(
+    private readonly registry: Registry,
+    private readonly log: Log,
+  ) {}
+
+  /** Undefined while the answer under the present configuration is not known. */
+  allows(session: Session, entry: Entry): boolean | undefined {
+    const verdict = this.#verdicts.get(session)?.get(entry);
+    return verdict?.load === this.registry.loads ? verdict.allowed : undefined;
+  }
+
+  /** Brings verdicts up to date, and cuts off what is no longer allowed. It waits only for a first answer. Never rejects. */
+  async refresh(session: Session, entries: readonly Entry[]): Promise<void> {
+    const verdicts = this.#verdicts.get(session) ?? new Map<Entry, Verdict>();
+    this.#verdicts.set(session, verdicts);
+    const firstAnswers = entries.flatMap((entry) => {
+      const known = verdicts.get(entry);
+      if (known?.load === this.registry.loads) {
+        if (performance.now() >= known.recheckAt) void this.#decide(session, entry, known);
+        return [];
+      }
+      const verdict = { allowed: undefined, load: this.registry.loads, recheckAt: Infinity };
+      verdicts.set(entry, verdict);
+      return [this.#decide(session, entry, verdict)];
+    });
+    if (firstAnswers.length === 0) return;
+    await withDeadline(Promise.all(firstAnswers), LOOKUP_DEADLINE_MS).catch(() => {
+      this.log.access.debug('account lookups are slow, so some verdicts are not known yet');
+    });
+  }
+
+  async #decide(session: Session, entry: Entry, verdict: Verdict): Promise<void> {
+    verdict.recheckAt = Infinity;
+    const { identity } = session.client;
+    const decision = await authorize(this.registry.configuration, identity, entry.name);
+    verdict.allowed = decision.allowed;
+    verdict.recheckAt = performance.now() + RECHECK_MS;
+    this.log.access.debug({ command: entry.name, caller: identity }, explainDecision(decision));
+    if (decision.allowed || verdict.load !== this.registry.loads) return;
+    for (const run of session.unread) {
+      if (run.entry !== entry || !(run.isShared || revokes(decision))) continue;
+      run.cutOff({ state: 'refused', message: `access was withdrawn: ${explainDecision(decision)}` });
+    }
+  }
+}
+
+/** A run that was rightly started ends for a rule that refuses its caller, not for a fault in a file or a lookup. */
+function revokes({ because }: Decision): boolean {
+  return because === 'rule' || because === 'no-match' || because === 'anonymous';
+}

@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import type { Configuration } from '../config/configuration.js';
+import { formatProblem, isError } from '../config/problem.js';
+import { watchConfiguration } from '../config/watch.js';
+import { messageOf } from '../model/errors.js';
+import { withDeadline } from '../os/deadline.js';
+import { pcpSetting } from '../os/pcp-conf.js';
+import { serveAgent, type Agent, type Metric } from '../pmda/index.js';
+import { GRACE_MS } from '../sources/process-watchdog.js';
+import { CommandIds } from './command-ids.js';
+import type { Flags } from './flags.js';
+import { LazySources } from './lazy-sources.js';
+import { openLog, type Log } from './log.js';
+import { fixedMetrics } from './metrics/all.js';
+import { Registry } from './registry.js';
+import { Switchboard } from './switchboard.js';
+
+/** pmcd gives an agent 3 s to greet it. Saved totals that take longer than this to load appear a little later. */
+const SOURCES_HEAD_START_MS = 1000;
+
+/** Puts the agent together and serves pmcd. */
+export async function startAgent(flags: Flags): Promise<void> {
+  const log = openLog(flags.logfile, flags.debug);
+  const varFolder = pcpSetting('PCP_VAR_DIR');
+  const stateFolder = flags.state ?? join(varFolder, 'pipe');
+  const stockIds = join(varFolder, 'config/pmda', `${flags.domain}.0`);
+  const ids = new CommandIds(join(stateFolder, 'commands.json'), stockIds, (message) => log.config.warn(message));
+  const registry = new Registry(ids);
+  const switchboard = new Switchboard(registry, flags, log);
+
+  let agent: Agent | undefined = undefined;
+  let extracted: readonly Metric[] = [];
+  const fixed = fixedMetrics({
+    registry,
+    switchboard,
+    memoryBytes: flags.memory,
+    clientCount: () => agent?.clientCount ?? 0,
+    extractionCounts: ({ name }) => sources.counts(name),
+  });
+  const sources = new LazySources({
+    stateFolder,
+    log,
+    observer: switchboard.streams.observer,
+    onMetrics(metrics) {
+      extracted = metrics;
+      agent?.setMetrics([...fixed, ...extracted]);
+    },
+  });
+
+  if (process.geteuid?.() !== 0) log.runs.warn("the agent is not root, so it runs only its own user's commands");
+  const watcher = await watchConfiguration(flags.config, (configuration) => {
+    registry.load(configuration);
+    logLoad(log, configuration);
+    switchboard.review();
+    sources.apply(registry.entries.filter((entry) => entry.isAlwaysOn).map(({ command }) => command));
+  });
+  await withDeadline(sources.applied, SOURCES_HEAD_START_MS).catch(() => log.config.info('sources are slow to start'));
+
+  agent = serveAgent({
+    name: 'pipe',
+    domain: flags.domain,
+    subtrees: ['pipe.metrics'],
+    labels: { agent: 'pipe' },
+    metrics: [...fixed, ...extracted],
+    onLeave: (client) => switchboard.leave(client),
+    onError: (error) => log.runs.error({ err: error }, messageOf(error)),
+    async onStop() {
+      watcher.close();
+      await withDeadline(Promise.all([switchboard.stopRuns(), sources.stop()]), GRACE_MS + 1000).then(
+        () => log.runs.info('the agent has stopped'),
+        (error: unknown) => log.runs.error({ err: error }, 'the agent has stopped, though not all commands had ended'),
+      );
+    },
+  });
+}
+
+function logLoad(log: Log, { commands, problems }: Configuration): void {
+  for (const problem of problems) log.config[isError(problem) ? 'error' : 'warn'](formatProblem(problem));
+  for (const { name, user, at } of commands.values()) log.config.debug({ command: name, user, ...at }, 'configured');
+  log.config.info({ commands: commands.size }, 'loaded the configuration');
+}

@@ -1,0 +1,57 @@
+import { MAX_LINE_BYTES } from '../lines/splitter.js';
+import { PagePool } from './page.js';
+
+export type Overflow = 'wait' | 'drop';
+
+export interface Holder {
+  readonly overflow: Overflow;
+  readonly heldBytes: number;
+  dropOldestPage(): void;
+}
+
+/** Queues that wait never give memory back, so they may not have it all. */
+const WAITING_FRACTION = 3 / 4;
+const PAGE_BYTES = 16 * 1024;
+const MAX_SPARE_PAGES = 256;
+const RECORD_OVERHEAD_BYTES = 64;
+
+/** Shares `-m` among all queues. */
+export class Budget {
+  readonly pages: PagePool;
+  /** The longest line that one record carries. */
+  readonly maxLineBytes: number;
+  readonly #droppers = new Set<Holder>();
+  readonly #held = { wait: 0, drop: 0 };
+
+  constructor(readonly totalBytes: number) {
+    this.pages = new PagePool(Math.min(PAGE_BYTES, Math.floor(totalBytes / 8)), MAX_SPARE_PAGES);
+    this.maxLineBytes = Math.min(MAX_LINE_BYTES, totalBytes - RECORD_OVERHEAD_BYTES);
+  }
+
+  get heldBytes(): number {
+    return this.#held.wait + this.#held.drop;
+  }
+
+  /** The most that a queue could add. One that waits gets half of what the others leave, so there is always some left. */
+  allowance({ overflow, heldBytes }: Holder): number {
+    if (overflow === 'drop') return this.totalBytes - this.#held.wait;
+    const leftByOthers = this.totalBytes * WAITING_FRACTION - (this.#held.wait - heldBytes);
+    return Math.floor(leftByOthers / 2) - heldBytes;
+  }
+
+  /** Frees this much, within an allowance. The fullest dropping queue pays, so a flood costs a quiet source nothing. */
+  makeRoom(bytes: number): void {
+    while (this.heldBytes + bytes > this.totalBytes && this.#droppers.size > 0) {
+      let fullest: Holder | undefined;
+      for (const holder of this.#droppers) if (!fullest || holder.heldBytes > fullest.heldBytes) fullest = holder;
+      fullest?.dropOldestPage();
+    }
+  }
+
+  /** Call after `heldBytes` has changed by `change`. */
+  account(holder: Holder, change: number): void {
+    this.#held[holder.overflow] += change;
+    if (holder.overflow === 'drop' && holder.heldBytes > 0) this.#droppers.add(holder);
+    else this.#droppers.delete(holder);
+  }
+}

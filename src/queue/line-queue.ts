@@ -1,0 +1,149 @@
+import { LineSplitter, NEWLINE, type BatchKind } from '../lines/splitter.js';
+import type { Budget, Overflow } from './budget.js';
+import type { Batch } from './pack-lines.js';
+import { Ring, type Delivery, type Position } from './ring.js';
+
+/** Adds up what passes through a queue. */
+export class Tally {
+  lines = 0;
+  /** Each line's length plus one. */
+  bytes = 0;
+  /** Lines too long for one record. */
+  split = 0;
+  /** Records that readers were told they had missed. */
+  missed = 0;
+}
+
+export interface QueueOptions {
+  readonly budget: Budget;
+  readonly overflow: Overflow;
+  /** The PMID of the parameter that marks a record which no newline ended. */
+  readonly partialPmid: number;
+  /** Counted here too: a total over several queues. */
+  readonly total: Tally;
+  /** Whether the writer should hold off. Called when that changes, and only if `overflow` is `wait`. */
+  onFull?(full: boolean): void;
+}
+
+const ONE_NEWLINE = Buffer.of(NEWLINE);
+
+/** Turns a command's output into event records, and holds them for its readers. */
+export class LineQueue {
+  readonly tally = new Tally();
+  readonly ring: Ring;
+  readonly #readers = new Set<Position>();
+  readonly #splitters = new Map<number, LineSplitter>();
+  /** What had already been read when the share ran out. */
+  #backlog: Batch[] = [];
+
+  constructor(private readonly options: QueueOptions) {
+    this.ring = new Ring(options.budget, options.overflow);
+  }
+
+  get readerCount(): number {
+    return this.#readers.size;
+  }
+
+  /** Takes bytes of the stream whose lines go in the parameter `pmid`. They need last only for the call. */
+  write(pmid: number, bytes: Buffer): void {
+    const splitter =
+      this.#splitters.get(pmid) ??
+      new LineSplitter((lines, kind) => this.#take(pmid, lines, kind), this.options.budget.maxLineBytes);
+    this.#splitters.set(pmid, splitter);
+    splitter.push(bytes);
+  }
+
+  /** Queues any unterminated last lines. */
+  flush(): void {
+    for (const splitter of this.#splitters.values()) splitter.end();
+    this.#splitters.clear();
+  }
+
+  /** A new reader's position: it gets what comes from now on. */
+  join(): Position {
+    const position = { ...this.ring.end };
+    this.#readers.add(position);
+    return position;
+  }
+
+  leave(position: Position): void {
+    this.#readers.delete(position);
+    this.#releaseFetched();
+    if (this.#readers.size === 0) this.#setBacklog([]);
+  }
+
+  hasMoreFor(position: Position): boolean {
+    return position.records < this.ring.end.records || this.#backlog.length > 0;
+  }
+
+  /** How many records were dropped before this reader could fetch them. */
+  takeMissed(position: Position): number {
+    const missed = this.ring.catchUp(position);
+    this.#count('missed', missed);
+    return missed;
+  }
+
+  /** The backlog follows the ring straight into the reply, so a run makes progress even with no share at all. */
+  deliver(position: Position, delivery: Delivery): void {
+    const copy = (): void => {
+      this.ring.copy(position, delivery);
+      this.#releaseFetched();
+    };
+    copy();
+    const left = this.#backlog.flatMap((batch) => {
+      let from = 0;
+      for (; from < batch.bytes.length && delivery.out.length < delivery.limit; copy()) {
+        from = this.ring.addPassing(batch, from);
+      }
+      return from < batch.bytes.length ? [{ ...batch, bytes: batch.bytes.subarray(from) }] : [];
+    });
+    this.#setBacklog(left);
+  }
+
+  #take(pmid: number, raw: Buffer, kind: BatchKind): void {
+    const unterminated = kind === 'piece' || kind === 'tail';
+    const bytes = escapeNuls(unterminated ? Buffer.concat([raw, ONE_NEWLINE]) : raw);
+    const markerPmid = unterminated ? this.options.partialPmid : undefined;
+    const records = this.#enqueue({ bytes, pmid, markerPmid, readAtMs: Date.now() });
+    this.#count('lines', kind === 'piece' ? 0 : records);
+    this.#count('bytes', raw.length + (kind === 'tail' ? 1 : 0));
+    if (kind === 'piece' && !this.#splitters.get(pmid)?.inLongLine) this.#count('split', 1);
+  }
+
+  /** Returns how many lines the batch has. */
+  #enqueue(batch: Batch): number {
+    if (this.#readers.size === 0) return countLines(batch.bytes);
+    const before = this.ring.end.records;
+    const left = batch.bytes.subarray(this.#backlog.length > 0 ? 0 : this.ring.add(batch, 0));
+    if (left.length > 0) this.#setBacklog([...this.#backlog, { ...batch, bytes: Buffer.from(left) }]);
+    return this.ring.end.records - before + countLines(left);
+  }
+
+  #setBacklog(backlog: Batch[]): void {
+    const changed = backlog.length > 0 !== this.#backlog.length > 0;
+    this.#backlog = backlog;
+    if (changed) this.options.onFull?.(backlog.length > 0);
+  }
+
+  #releaseFetched(): void {
+    let slowest = Infinity;
+    for (const { records } of this.#readers) slowest = Math.min(slowest, records);
+    this.ring.releaseBefore(slowest);
+  }
+
+  #count(field: keyof Tally, amount: number): void {
+    this.tally[field] += amount;
+    this.options.total[field] += amount;
+  }
+}
+
+/** A PCP string ends at a NUL, so each becomes the two characters `\0`. */
+function escapeNuls(bytes: Buffer): Buffer {
+  return bytes.includes(0) ? Buffer.from(bytes.toString('latin1').replaceAll('\0', '\\0'), 'latin1') : bytes;
+}
+
+function countLines(bytes: Buffer): number {
+  let count = 0;
+  for (let at = bytes.indexOf(NEWLINE); at >= 0; at = bytes.indexOf(NEWLINE, at + 1)) count++;
+  return count;
+}
