@@ -30,5 +30,8 @@ export function auditEnd(log: Log, subject: Subject, ending: Ending): void {
 }
 
 export function auditRefusal(log: Log, subject: Subject, stored: Buffer, reason: string): void {
-  log.access.warn({ event: 'refused', ...subject, stored: stored.toString('utf8', 0, MAX_LOGGED_STORE_BYTES) }, reason);
+  log.access.warn(
+    { event: 'refused', ...subject, stored: stored.toString('utf8', 0, MAX_LOGGED_STORE_BYTES) },
+    reason,
+  );
 }

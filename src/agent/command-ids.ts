@@ -6,15 +6,19 @@ const MAX_STOCK_FILE_BYTES = 2 ** 20;
 
 type Pairs = [name: string, id: number][];
 
-const isId = (id: unknown): boolean => typeof id === 'number' && Number.isInteger(id) && id >= 0 && id <= MAX_ID;
+const isId = (id: unknown): boolean =>
+  typeof id === 'number' && Number.isInteger(id) && id >= 0 && id <= MAX_ID;
 
 export const COMMAND_IDS_FORMAT: StateFormat<{ commands: Pairs }> = {
   version: 1,
   parse({ commands }) {
-    const isPair = (pair: unknown): boolean => Array.isArray(pair) && typeof pair[0] === 'string' && isId(pair[1]);
-    if (!Array.isArray(commands) || !commands.every(isPair)) throw new Error('it holds no list of names and ids');
+    const isPair = (pair: unknown): boolean =>
+      Array.isArray(pair) && typeof pair[0] === 'string' && isId(pair[1]);
+    if (!Array.isArray(commands) || !commands.every(isPair))
+      throw new Error('it holds no list of names and ids');
     const pairs = commands as Pairs;
-    if (new Set(new Map(pairs).values()).size < pairs.length) throw new Error('a name or an id appears twice');
+    if (new Set(new Map(pairs).values()).size < pairs.length)
+      throw new Error('a name or an id appears twice');
     return { commands: pairs };
   },
 };
@@ -69,5 +73,7 @@ function readStockIds(path: string): Map<string, number> {
   }
   if (fd !== undefined) closeSync(fd);
   const entries = bytes.toString('utf8', 0, length).matchAll(/\n(\d+) \d+ ([^\n]+)(?=\n)/g);
-  return new Map([...entries].map(([, id, name = '']) => [name, Number(id)] as const).filter(([, id]) => isId(id)));
+  return new Map(
+    [...entries].map(([, id, name = '']) => [name, Number(id)] as const).filter(([, id]) => isId(id)),
+  );
 }

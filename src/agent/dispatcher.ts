@@ -29,13 +29,20 @@ export class Dispatcher {
     const subject: Subject = { command: entry.name, caller: session.client.identity ?? 'anonymous' };
     let admitted: Admitted;
     try {
-      if (entries.length > 1) throw new PcpError(PM_ERR.BADSTORE, 'a store must name one command, as with pmval -i');
+      if (entries.length > 1)
+        throw new PcpError(PM_ERR.BADSTORE, 'a store must name one command, as with pmval -i');
       admitted = await withDeadline(this.#admit(session, entry, stored), LOOKUP_DEADLINE_MS, TOO_SLOW);
     } catch (error) {
       const message = messageOf(error);
       if (entries.length === 1) entry.refused++;
-      for (const one of entries) session.noteRefusal(one, { state: 'refused', status: NEVER_RAN_STATUS, message });
-      auditRefusal(this.services.log, entries.length > 1 ? { ...subject, command: '*' } : subject, stored, message);
+      for (const one of entries)
+        session.noteRefusal(one, { state: 'refused', status: NEVER_RAN_STATUS, message });
+      auditRefusal(
+        this.services.log,
+        entries.length > 1 ? { ...subject, command: '*' } : subject,
+        stored,
+        message,
+      );
       throw error;
     }
     const { access, invocation } = admitted;
@@ -47,7 +54,8 @@ export class Dispatcher {
   async #admit(session: Session, entry: Entry, stored: Buffer): Promise<Admitted> {
     const { identity } = session.client;
     const earlier = session.latestRun(entry);
-    if (earlier?.wasStored && !earlier.ending) throw new PcpError(PM_ERR.ISCONN, "this client's run is still going");
+    if (earlier?.wasStored && !earlier.ending)
+      throw new PcpError(PM_ERR.ISCONN, "this client's run is still going");
     const { configuration } = this.registry;
     const admitted = await admit(configuration, entry.command, identity, stored);
     // What was decided under one configuration must not start under another.
@@ -59,7 +67,8 @@ export class Dispatcher {
   #subscribe(session: Session, entry: Entry, subject: Subject): void {
     // A client that already reads the stream by fetching it keeps its place.
     const earlier = session.latestRun(entry);
-    const subscription = earlier instanceof Subscription && !earlier.ending ? earlier : this.streams.subscribe(entry);
+    const subscription =
+      earlier instanceof Subscription && !earlier.ending ? earlier : this.streams.subscribe(entry);
     subscription.auditAs(subject);
     session.add(subscription);
   }

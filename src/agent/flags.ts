@@ -26,7 +26,9 @@ function size(text: string): number {
   const [, digits, suffix = 'b'] = /^(\d+)([bkmg])?$/.exec(text.toLowerCase()) ?? [];
   const bytes = Number(digits) * 1024 ** SIZE_SUFFIXES.indexOf(suffix);
   if (Number.isSafeInteger(bytes) && bytes >= MIN_MEMORY_BYTES) return bytes;
-  throw new InvalidArgumentError(`Give at least ${MIN_MEMORY_BYTES} bytes, as a number with an optional b, k, m or g.`);
+  throw new InvalidArgumentError(
+    `Give at least ${MIN_MEMORY_BYTES} bytes, as a number with an optional b, k, m or g.`,
+  );
 }
 
 function countUpTo(max: number): (text: string) => number {
@@ -61,5 +63,10 @@ export function flagParser(): Command {
     .option('--state <folder>', 'where ids, totals and positions are saved (default: $PCP_VAR_DIR/pipe)')
     .option('--max-runs <count>', 'requested runs at once', countUpTo(65_536), 512)
     .option('--max-runs-per-caller <count>', 'requested runs at once for one user', countUpTo(65_536), 256)
-    .option('--stall-limit <time>', 'how long a command may wait for a client that fetches nothing', duration, 60_000);
+    .option(
+      '--stall-limit <time>',
+      'how long a command may wait for a client that fetches nothing',
+      duration,
+      60_000,
+    );
 }

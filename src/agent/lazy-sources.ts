@@ -14,7 +14,8 @@ export class LazySources {
   apply(commands: readonly Command[]): void {
     this.applied = this.applied
       .then(async () => {
-        if (commands.length > 0) this.#sources ??= new (await import('./always-on/sources.js')).AlwaysOnSources(this.options);
+        if (commands.length > 0)
+          this.#sources ??= new (await import('./always-on/sources.js')).AlwaysOnSources(this.options);
         if (!this.#stopped) await this.#sources?.apply(commands);
       })
       .catch((error: unknown) => this.options.log.config.error({ err: error }, messageOf(error)));

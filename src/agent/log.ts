@@ -32,7 +32,8 @@ export function openLog(path: string, debug: readonly string[]): Log {
 
   if (trouble) root.warn(`cannot write ${path} (${trouble}), so the log goes to stderr`);
   const known: string[] = [...Object.values(DEBUG_TOPICS), 'all'];
-  for (const name of debug) if (!known.includes(name)) root.info(`debug option "${name}" does nothing in this agent`);
+  for (const name of debug)
+    if (!known.includes(name)) root.info(`debug option "${name}" does nothing in this agent`);
   return {
     runs: topic(DEBUG_TOPICS.runs),
     access: topic(DEBUG_TOPICS.access),

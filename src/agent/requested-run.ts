@@ -96,7 +96,8 @@ export class RequestedRun implements Run {
     this.#process?.pause();
     const { stallLimitMs } = this.services;
     const message = `the client fetched nothing for ${formatDuration(stallLimitMs)} while the command waited`;
-    if (!this.ending) this.#stallTimer = setTimeout(() => this.stop({ state: 'stalled', message }), stallLimitMs);
+    if (!this.ending)
+      this.#stallTimer = setTimeout(() => this.stop({ state: 'stalled', message }), stallLimitMs);
   }
 
   #finish(ending: Ending): void {

@@ -26,7 +26,8 @@ export class RunLimits {
       else if (uid === caller?.uid) ofCaller++;
     }
     const refuseAt = (count: number, limit: number, scope: string): void => {
-      if (count >= limit) throw new PcpError(PM_ERR.AGAIN, `the limit of ${limit} runs at once ${scope} is reached`);
+      if (count >= limit)
+        throw new PcpError(PM_ERR.AGAIN, `the limit of ${limit} runs at once ${scope} is reached`);
     };
     refuseAt(entry.running, entry.command.maxRunning, 'of this command');
     refuseAt(ofCaller, this.limits.maxRunsPerCaller, 'for one caller');

@@ -35,6 +35,12 @@ export class Session {
   }
 
   add(run: Run): void {
+    const earlier = this.latestRun(run.entry);
+    // No limit counts places in a stream, so a client holds one for each source.
+    if (earlier?.isShared && earlier !== run) {
+      earlier.reader.leave();
+      this.#unread.delete(earlier);
+    }
     this.#latest.set(run.entry, run);
     this.#unread.add(run);
     this.#hasStored ||= run.wasStored;

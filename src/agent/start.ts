@@ -24,7 +24,9 @@ export async function startAgent(flags: Flags): Promise<void> {
   const varFolder = pcpSetting('PCP_VAR_DIR');
   const stateFolder = flags.state ?? join(varFolder, 'pipe');
   const stockIds = join(varFolder, 'config/pmda', `${flags.domain}.0`);
-  const ids = new CommandIds(join(stateFolder, 'commands.json'), stockIds, (message) => log.config.warn(message));
+  const ids = new CommandIds(join(stateFolder, 'commands.json'), stockIds, (message) =>
+    log.config.warn(message),
+  );
   const registry = new Registry(ids);
   const switchboard = new Switchboard(registry, flags, log);
 
@@ -47,14 +49,17 @@ export async function startAgent(flags: Flags): Promise<void> {
     },
   });
 
-  if (process.geteuid?.() !== 0) log.runs.warn("the agent is not root, so it runs only its own user's commands");
+  if (process.geteuid?.() !== 0)
+    log.runs.warn("the agent is not root, so it runs only its own user's commands");
   const watcher = await watchConfiguration(flags.config, (configuration) => {
     registry.load(configuration);
     logLoad(log, configuration);
     switchboard.review();
     sources.apply(registry.entries.filter((entry) => entry.isAlwaysOn).map(({ command }) => command));
   });
-  await withDeadline(sources.applied, SOURCES_HEAD_START_MS).catch(() => log.config.info('sources are slow to start'));
+  await withDeadline(sources.applied, SOURCES_HEAD_START_MS).catch(() =>
+    log.config.info('sources are slow to start'),
+  );
 
   agent = serveAgent({
     name: 'pipe',
@@ -68,7 +73,8 @@ export async function startAgent(flags: Flags): Promise<void> {
       watcher.close();
       await withDeadline(Promise.all([switchboard.stopRuns(), sources.stop()]), GRACE_MS + 1000).then(
         () => log.runs.info('the agent has stopped'),
-        (error: unknown) => log.runs.error({ err: error }, 'the agent has stopped, though not all commands had ended'),
+        (error: unknown) =>
+          log.runs.error({ err: error }, 'the agent has stopped, though not all commands had ended'),
       );
     },
   });
@@ -76,6 +82,7 @@ export async function startAgent(flags: Flags): Promise<void> {
 
 function logLoad(log: Log, { commands, problems }: Configuration): void {
   for (const problem of problems) log.config[isError(problem) ? 'error' : 'warn'](formatProblem(problem));
-  for (const { name, user, at } of commands.values()) log.config.debug({ command: name, user, ...at }, 'configured');
+  for (const { name, user, at } of commands.values())
+    log.config.debug({ command: name, user, ...at }, 'configured');
   log.config.info({ commands: commands.size }, 'loaded the configuration');
 }

@@ -56,4 +56,3 @@ export class Subscription implements Run {
     this.reader.leave();
   }
 }
-

@@ -40,9 +40,15 @@ export class Switchboard {
     flags: Flags,
     private readonly log: Log,
   ) {
-    const pmidOf = (parameter: keyof typeof PARAMETER_IDS): number => packPmid(flags.domain, PARAMETER_IDS[parameter]);
+    const pmidOf = (parameter: keyof typeof PARAMETER_IDS): number =>
+      packPmid(flags.domain, PARAMETER_IDS[parameter]);
     const pmids = { stdout: pmidOf('stdout'), stderr: pmidOf('stderr'), partial: pmidOf('partial') };
-    const services: RunServices = { budget: new Budget(flags.memory), pmids, log, stallLimitMs: flags.stallLimit };
+    const services: RunServices = {
+      budget: new Budget(flags.memory),
+      pmids,
+      log,
+      stallLimitMs: flags.stallLimit,
+    };
     this.streams = new Streams(registry, services);
     this.#permissions = new Permissions(registry, log);
     this.#limits = new RunLimits(flags);
@@ -99,7 +105,10 @@ export class Switchboard {
         const isSource = this.registry.isConfigured(run.entry) && run.entry.isAlwaysOn;
         if (run.isShared && !isSource) run.cutOff(SOURCE_REMOVED);
       }
-      void this.#permissions.refresh(session, runs.map(({ entry }) => entry));
+      void this.#permissions.refresh(
+        session,
+        runs.map(({ entry }) => entry),
+      );
     }
   }
 

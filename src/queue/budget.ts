@@ -43,7 +43,8 @@ export class Budget {
   makeRoom(bytes: number): void {
     while (this.heldBytes + bytes > this.totalBytes && this.#droppers.size > 0) {
       let fullest: Holder | undefined;
-      for (const holder of this.#droppers) if (!fullest || holder.heldBytes > fullest.heldBytes) fullest = holder;
+      for (const holder of this.#droppers)
+        if (!fullest || holder.heldBytes > fullest.heldBytes) fullest = holder;
       fullest?.dropOldestPage();
     }
   }

@@ -29,7 +29,9 @@ export interface Batch {
 
 /** The size of the record for the line that starts at `from`. */
 export function recordBytes({ bytes, markerPmid }: Batch, from: number): number {
-  return TEXT_AT + padded(bytes.indexOf(NEWLINE, from) - from + 1) + (markerPmid === undefined ? 0 : MARKER_BYTES);
+  return (
+    TEXT_AT + padded(bytes.indexOf(NEWLINE, from) - from + 1) + (markerPmid === undefined ? 0 : MARKER_BYTES)
+  );
 }
 
 /** Adds a record for each line from `from` on, within `room` bytes, and returns the offset of the first line left. */

@@ -28,7 +28,9 @@ export class PagePool {
 
   /** An empty page. A record too long for an ordinary one gets a page of its own. */
   take(recordBytes: number): Page {
-    return recordBytes > this.pageBytes ? new Page(recordBytes) : (this.#spare.pop() ?? new Page(this.pageBytes));
+    return recordBytes > this.pageBytes
+      ? new Page(recordBytes)
+      : (this.#spare.pop() ?? new Page(this.pageBytes));
   }
 
   give(page: Page): void {

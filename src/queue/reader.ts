@@ -57,7 +57,8 @@ export class QueueReader implements PackedEvents {
     if (this.#position) writeMissed(this.queue.takeMissed(this.#position), delivery);
     const firstRecordAt = out.length;
     if (this.#position) this.queue.deliver(this.#position, delivery);
-    if (this.#endedAtMs !== undefined && !this.#finished && !this.#hasLines()) this.#writeEnd(delivery, this.#endedAtMs);
+    if (this.#endedAtMs !== undefined && !this.#finished && !this.#hasLines())
+      this.#writeEnd(delivery, this.#endedAtMs);
     if (this.#startOwed && out.length > firstRecordAt) {
       addFlag(out, firstRecordAt, EVENT_FLAGS.start);
       this.#startOwed = false;
@@ -71,7 +72,11 @@ export class QueueReader implements PackedEvents {
 
   #writeEnd(delivery: Delivery, endedAtMs: number): void {
     if (delivery.lastRecordAt === undefined) {
-      writeEventRecord(delivery.out, { stamp: stampFromMs(endedAtMs), flags: EVENT_FLAGS.end, parameters: [] });
+      writeEventRecord(delivery.out, {
+        stamp: stampFromMs(endedAtMs),
+        flags: EVENT_FLAGS.end,
+        parameters: [],
+      });
       delivery.records++;
     } else addFlag(delivery.out, delivery.lastRecordAt, EVENT_FLAGS.end);
     this.#finished = true;
@@ -81,7 +86,10 @@ export class QueueReader implements PackedEvents {
 
 function writeMissed(count: number, delivery: Delivery): void {
   for (let left = count; left > 0; left -= MAX_MISSED_PER_RECORD, delivery.records++) {
-    writeEventRecord(delivery.out, { stamp: stampFromMs(Date.now()), missed: Math.min(left, MAX_MISSED_PER_RECORD) });
+    writeEventRecord(delivery.out, {
+      stamp: stampFromMs(Date.now()),
+      missed: Math.min(left, MAX_MISSED_PER_RECORD),
+    });
   }
 }
 

@@ -69,7 +69,11 @@ export class Ring implements Holder {
   copy(position: Position, delivery: Delivery): void {
     const { out } = delivery;
     let { bytes: pageStart, records } = this.#start;
-    for (let page = this.#head; page && out.length < delivery.limit; pageStart += page.length, page = page.next) {
+    for (
+      let page = this.#head;
+      page && out.length < delivery.limit;
+      pageStart += page.length, page = page.next
+    ) {
       records += page.records;
       if (records <= position.records) continue;
       out.bytes(page.bytes.subarray(position.bytes - pageStart, page.length));

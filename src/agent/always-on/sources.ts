@@ -29,7 +29,8 @@ export class AlwaysOnSources {
 
   /** Takes the always-on commands of each load. Calls never overlap. */
   apply(commands: readonly Command[]): Promise<void> {
-    for (const { name } of commands) this.options.log.config.error(`${name}: this build starts no always-on source`);
+    for (const { name } of commands)
+      this.options.log.config.error(`${name}: this build starts no always-on source`);
     return Promise.resolve();
   }
 

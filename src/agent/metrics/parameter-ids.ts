@@ -4,4 +4,3 @@ export const PARAMETER_IDS = {
   stderr: { cluster: 1, item: 0 },
   partial: { cluster: 1, item: 1 },
 } as const;
-

@@ -49,14 +49,18 @@ export const runMetrics: MetricGroup = ({ switchboard }) => [
     semantics: 'instant',
     instances: switchboard.commands,
     help: "Store any number here to stop this client's run",
-    longHelp: 'What the command prints on its way out still arrives. The value is 1 for a run that was stopped.',
+    longHelp:
+      'What the command prints on its way out still arrives. The value is 1 for a run that was stopped.',
     read(client, entry) {
       const run = switchboard.session(client).latestRun(entry);
       return run && Number(run.ending?.state === 'stopped');
     },
     store(client, values) {
       for (const { instance } of values) {
-        switchboard.session(client).latestRun(instance)?.stop({ state: 'stopped', message: 'the client stopped it' });
+        switchboard
+          .session(client)
+          .latestRun(instance)
+          ?.stop({ state: 'stopped', message: 'the client stopped it' });
       }
     },
   }),
