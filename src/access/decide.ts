@@ -7,11 +7,23 @@ export interface Identity {
   readonly groups: ReadonlySet<string>;
 }
 
+/** Rules by the command that they name, or by `*`. */
+export type RuleSet = ReadonlyMap<string, readonly Rule[]>;
+
+export function groupRules(rules: readonly Rule[], keyOf = (rule: Rule): string => rule.command): RuleSet {
+  const groups = new Map<string, Rule[]>();
+  for (const rule of rules) {
+    const group = groups.get(keyOf(rule)) ?? [];
+    group.push(rule);
+    groups.set(keyOf(rule), group);
+  }
+  return groups;
+}
+
 /** The rules that cover a command. An `allow` for every command passes over one that must be opened by name. */
-export function rulesCovering(rules: readonly Rule[], command: string, openedByName: boolean): Rule[] {
-  return rules.filter(
-    (rule) => rule.command === command || (rule.command === ANY && !(openedByName && isAllow(rule))),
-  );
+export function rulesCovering(rules: RuleSet, command: string, openedByName: boolean): Rule[] {
+  const general = rules.get(ANY)?.filter((rule) => !(openedByName && isAllow(rule)));
+  return [...(rules.get(command) ?? []), ...(general ?? [])];
 }
 
 /** Decides by the rules that cover one command, whatever their order. An anonymous caller has no identity. */

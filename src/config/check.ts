@@ -1,9 +1,9 @@
-import type { Configuration } from './configuration.js';
+import type { Configuration, FileContents } from './configuration.js';
 import { hostWarnings } from './host-warnings.js';
-import { parseFiles, type ParsedFile } from './parse-files.js';
+import { parseFile } from './parse-file.js';
 import type { Problem } from './problem.js';
 import { NOTHING_LOADED, reload } from './reload.js';
-import { rootsFor, scanFiles } from './scan.js';
+import { readableFiles, rootsFor, scanFiles } from './scan.js';
 
 export { whoMayRunWhat } from './permissions.js';
 
@@ -27,13 +27,11 @@ export async function checkConfiguration(
   return { configuration, problems };
 }
 
-async function loadOnce(path?: string): Promise<{ configuration: Configuration; files: ParsedFile[] }> {
+async function loadOnce(path?: string): Promise<{ configuration: Configuration; files: FileContents[] }> {
   // A named path is often a draft in someone's own folder.
   const writable = path === undefined && process.geteuid?.() === 0 ? 'error' : 'warning';
   const scan = await scanFiles({ roots: rootsFor(path), writable });
-  const parsed = await parseFiles(scan, async (files) => {
-    const { parseYaml } = await import('./yaml/parse.js');
-    return files.map(parseYaml);
-  });
+  const parsed = new Map<string, FileContents>();
+  for (const file of readableFiles(scan)) parsed.set(file.path, await parseFile(file));
   return { configuration: reload(NOTHING_LOADED, scan, parsed).configuration, files: [...parsed.values()] };
 }

@@ -4,7 +4,7 @@ import { logicalLines, type LogicalLine } from './classic-lines.js';
 import type { Command } from './command.js';
 import type { FileContents } from './configuration.js';
 import { highestPosition } from './placeholders.js';
-import { duplicateName, errorAt, warningAt, type Problem } from './problem.js';
+import { duplicateName, errorAt, firstProblems, warningAt, type Problem } from './problem.js';
 
 const MAX_POSITION = 255;
 const MAX_NAME_LENGTH = 255;
@@ -40,7 +40,7 @@ export function parseClassic(file: string, source: string): FileContents {
       }
     }
   }
-  return { commands: [...commands.values()], rules, problems };
+  return { commands: [...commands.values()], rules, problems: firstProblems(problems) };
 }
 
 function damageIn({ text, cutOff }: LogicalLine, at: Location): Problem | undefined {

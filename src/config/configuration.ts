@@ -1,4 +1,4 @@
-import { rulesCovering } from '../access/decide.js';
+import { rulesCovering, type RuleSet } from '../access/decide.js';
 import type { Rule } from '../access/rule.js';
 import type { Command } from './command.js';
 import type { Problem } from './problem.js';
@@ -13,7 +13,7 @@ export interface FileContents {
 /** What all the files say together. */
 export interface Configuration {
   readonly commands: ReadonlyMap<string, Command>;
-  readonly rules: readonly Rule[];
+  readonly rules: RuleSet;
   /** In the files now on disk. */
   readonly problems: readonly Problem[];
   /** Files and folders whose rules are unknown. While there is one, every caller is refused. */
@@ -24,8 +24,6 @@ export interface Configuration {
 
 export const isYamlPath = (path: string): boolean => /\.ya?ml$/i.test(path);
 
-export const isClassic = (command: Command): boolean => command.action.kind === 'classic';
-
 export function rulesFor({ rules }: Configuration, command: Command): Rule[] {
-  return rulesCovering(rules, command.name, !isClassic(command));
+  return rulesCovering(rules, command.name, command.action.kind !== 'classic');
 }

@@ -1,4 +1,4 @@
-import { decideAccess, isAllow } from '../access/decide.js';
+import { decideAccess, groupRules, isAllow } from '../access/decide.js';
 import { ANY, type Rule } from '../access/rule.js';
 import { printable } from '../model/text.js';
 import type { Command } from './command.js';
@@ -23,24 +23,28 @@ export function whoMayRun(configuration: Configuration, command: Command): strin
   if (decideAccess(covering, undefined).allowed) return 'everyone, even unidentified callers';
 
   const admits = admissionTest(covering);
-  const named = covering.filter(({ name }) => name !== ANY);
-  const admitted = subjectsOf(named.filter((rule) => isAllow(rule) && admits(rule)));
-  const banned = subjectsOf(named.filter((rule) => !isAllow(rule) && !admits(rule)));
   const everyone = admits(undefined);
-  if (!everyone && !admitted) return 'nobody';
-  if (!banned) return everyone ? 'every identified user' : admitted;
-  return `${everyone ? ['every identified user', admitted].filter(Boolean).join(', ') : admitted}; but not ${banned}`;
+  const named = covering.filter(({ name, implicit }) => name !== ANY && !(implicit && everyone));
+  const admitted = subjectsOf(named.filter((rule) => isAllow(rule) && admits(rule)));
+  if (everyone) admitted.unshift('every identified user');
+  if (admitted.length === 0) return 'nobody';
+  const banned = subjectsOf(named.filter((rule) => !isAllow(rule) && !admits(rule)));
+  return admitted.join(', ') + (banned.length > 0 ? `; but not ${banned.join(', ')}` : '');
 }
 
-/** Tells how a caller fares whom only one name matches, or none. */
+/** Tells how a caller fares whom only one rule's name matches, or no name. */
 function admissionTest(covering: readonly Rule[]): (rule: Rule | undefined) => boolean {
+  // Of the rules for other names, all that matters is whether one is an allow.
+  const byName = groupRules(covering, ({ name }) => name);
+  const general = [...(byName.get(ANY) ?? []), ...covering.filter(isAllow).slice(0, 1)];
   return (rule) => {
     const only = (subject: Rule['subject']): Set<string> =>
       new Set(rule?.subject === subject ? [rule.name] : []);
-    return decideAccess(covering, { users: only('user'), groups: only('group') }).allowed;
+    const own = (rule && byName.get(rule.name)) ?? [];
+    return decideAccess([...own, ...general], { users: only('user'), groups: only('group') }).allowed;
   };
 }
 
-function subjectsOf(rules: readonly Rule[]): string {
-  return [...new Set(rules.map(({ subject, name }) => `${subject} ${name}`))].join(', ');
+function subjectsOf(rules: readonly Rule[]): string[] {
+  return [...new Set(rules.map(({ subject, name }) => `${subject} ${name}`))];
 }

@@ -3,6 +3,8 @@ import { closestName } from '../model/closest.js';
 import { printable } from '../model/text.js';
 import type { Command } from './command.js';
 
+const MAX_PROBLEMS_PER_FILE = 100;
+
 export interface Problem {
   readonly severity: 'error' | 'warning';
   readonly at: Location;
@@ -19,6 +21,15 @@ export function warningAt(at: Location, message: string, hint: string): Problem 
 }
 
 export const isError = (problem: Problem): boolean => problem.severity === 'error';
+
+/** Keeps a file that is no configuration at all from flooding the log. Errors are kept before warnings. */
+export function firstProblems(problems: readonly Problem[]): readonly Problem[] {
+  const ranked = [...problems.filter(isError), ...problems.filter((problem) => !isError(problem))];
+  const next = ranked[MAX_PROBLEMS_PER_FILE];
+  if (!next) return problems;
+  const message = `${ranked.length - MAX_PROBLEMS_PER_FILE} more problems in this file are not shown`;
+  return [...ranked.slice(0, MAX_PROBLEMS_PER_FILE), { ...next, message, hint: 'mend the others first' }];
+}
 
 /** `file:line: message`, with any hint on a second line. Safe to print. */
 export function formatProblem({ severity, at, message, hint }: Problem): string {

@@ -1,4 +1,4 @@
-import { isAllow } from '../access/decide.js';
+import { groupRules, isAllow } from '../access/decide.js';
 import { isYamlPath, type Configuration, type FileContents } from './configuration.js';
 import { compareGuards, type Guards } from './guards.js';
 import { mergeFiles, unknownInstances, type Version } from './merge.js';
@@ -15,7 +15,7 @@ export interface Loaded {
 }
 
 export const NOTHING_LOADED: Loaded = {
-  configuration: { commands: new Map(), rules: [], problems: [], lockedBy: [], held: new Set() },
+  configuration: { commands: new Map(), rules: new Map(), problems: [], lockedBy: [], held: new Set() },
   versions: new Map(),
   folders: new Set(),
   guards: new Map(),
@@ -53,7 +53,12 @@ export function reload(before: Loaded, scan: Scan, parsed: ReadonlyMap<string, F
         ),
       ),
   ];
-  return { configuration: { commands, rules, problems, lockedBy, held }, versions, folders, guards };
+  return {
+    configuration: { commands, rules: groupRules(rules), problems, lockedBy, held },
+    versions,
+    folders,
+    guards,
+  };
 }
 
 interface Choice {

@@ -55,6 +55,9 @@ export async function scanFiles({ roots, writable }: ScanOptions): Promise<Scan>
   return scanner.scan;
 }
 
+export const readableFiles = (scan: Scan): SourceFile[] =>
+  scan.entries.filter((entry) => entry.text !== undefined);
+
 class Scanner {
   readonly scan: Scan = { entries: [], folders: new Set(), problems: [], footprint: new Footprint() };
   private readonly visited = new Set<string>();
@@ -63,15 +66,19 @@ class Scanner {
 
   constructor(private readonly writable: Problem['severity']) {}
 
-  async visit(path: string, origin: Origin): Promise<void> {
+  /** `realFolder` is where a listed path's folder turned out to be. The way there is already checked. */
+  async visit(path: string, origin: Origin, realFolder?: string): Promise<void> {
     const steps: Step[] = [];
     try {
-      const target = await tracePath(resolve(path), steps).finally(() => this.scan.footprint.addRoute(steps));
+      const tracing = realFolder
+        ? tracePath(basename(path), steps, realFolder)
+        : tracePath(resolve(path), steps);
+      const target = await tracing.finally(() => this.scan.footprint.addRoute(steps));
       this.scan.footprint.addContents(target);
       // A second way to the same place, through a symlink, adds nothing.
       if (this.visited.has(target.path)) return;
       this.visited.add(target.path);
-      await this.read(path, target.stats, steps, origin);
+      await this.read(path, target, steps, origin);
     } catch (error) {
       if (PASSING_ERRORS.includes(errnoOf(error) ?? '')) this.scan.interrupted = true;
       const dangling = steps.some(
@@ -87,7 +94,13 @@ class Scanner {
     }
   }
 
-  private async read(path: string, stats: Stats, steps: readonly Step[], origin: Origin): Promise<void> {
+  private async read(
+    path: string,
+    target: Required<Step>,
+    steps: readonly Step[],
+    origin: Origin,
+  ): Promise<void> {
+    const { stats } = target;
     if (!stats.isFile() && !stats.isDirectory()) {
       const report = origin === 'named' ? errorAt : warningAt;
       this.scan.problems.push(
@@ -96,7 +109,7 @@ class Scanner {
     } else if (!this.trusts(path, stats, steps)) {
       this.scan.entries.push({ path });
     } else if (stats.isDirectory()) {
-      await this.readFolder(path);
+      await this.readFolder(path, target.path);
     } else if (stats.size > MAX_FILE_BYTES) {
       this.reject(path, 'the file is over 1 MiB', 'split it into several files', 1);
     } else {
@@ -107,7 +120,7 @@ class Scanner {
     }
   }
 
-  private async readFolder(path: string): Promise<void> {
+  private async readFolder(path: string, realPath: string): Promise<void> {
     const names = (await readdir(path)).filter((name) => !LEFTOVER.test(name)).sort();
     this.listed += names.length;
     if (this.listed > MAX_ENTRIES) {
@@ -118,7 +131,7 @@ class Scanner {
       );
     }
     this.scan.folders.add(path);
-    for (const name of names) await this.visit(join(path, name), 'listed');
+    for (const name of names) await this.visit(join(path, name), 'listed', realPath);
   }
 
   private trusts(path: string, stats: Stats, steps: readonly Step[]): boolean {

@@ -11,10 +11,10 @@ export interface Step {
   stats?: Stats;
 }
 
-/** Resolves an absolute path as the kernel does, and adds all that it passes to `steps`, even when it rejects. */
-export async function tracePath(path: string, steps: Step[]): Promise<Required<Step>> {
+/** Resolves a path from a real folder as the kernel does. All that it passes is added to `steps`, even if it rejects. */
+export async function tracePath(path: string, steps: Step[], from = '/'): Promise<Required<Step>> {
   const remaining = path.split('/').reverse();
-  let current = '/';
+  let current = from;
   let symlinks = 0;
   for (;;) {
     const name = remaining.pop() ?? '';

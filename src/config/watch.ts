@@ -1,11 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { messageOf } from '../model/errors.js';
-import type { Configuration, FileContents } from './configuration.js';
-import { parseFiles, type ParsedFile } from './parse-files.js';
-import { errorAt } from './problem.js';
+import type { Configuration } from './configuration.js';
+import { ParseCache } from './parse-cache.js';
 import { NOTHING_LOADED, reload } from './reload.js';
-import { rootsFor, scanFiles, type Scan, type ScanOptions, type SourceFile } from './scan.js';
-import { readYamlApart } from './yaml/apart.js';
+import { readableFiles, rootsFor, scanFiles, type Scan, type ScanOptions } from './scan.js';
 
 // Polling sees what inotify misses: a folder that appears, a swapped symlink, a mount.
 const POLL_MS = 500;
@@ -22,24 +19,15 @@ export async function watchConfiguration(
     roots: rootsFor(path),
     writable: process.geteuid?.() === 0 ? 'error' : 'warning',
   };
+  const cache = new ParseCache();
   let loaded = NOTHING_LOADED;
-  let parsed = new Map<string, ParsedFile>();
   let retryAt = Infinity;
   let closed = false;
   let timer: NodeJS.Timeout | undefined;
 
   async function load(scan: Scan): Promise<void> {
-    const unread = new Set<string>();
-    const readYaml = (files: readonly SourceFile[]): Promise<FileContents[]> =>
-      readYamlApart(files).catch((error: unknown) => {
-        for (const file of files) unread.add(file.path);
-        return files.map((file) => failedToRead(file, error));
-      });
-    parsed = await parseFiles(scan, readYaml, parsed);
-    loaded = reload(loaded, scan, parsed);
-    // A shortage of memory or descriptors passes without any file changing.
-    for (const file of unread) parsed.delete(file);
-    retryAt = unread.size > 0 || scan.interrupted ? performance.now() + RETRY_MS : Infinity;
+    loaded = reload(loaded, scan, await cache.update(readableFiles(scan)));
+    retryAt = scan.interrupted || cache.interrupted ? performance.now() + RETRY_MS : Infinity;
     if (closed) return;
     onLoad(loaded.configuration);
     timer = setTimeout(() => poll(scan), POLL_MS).unref();
@@ -66,13 +54,4 @@ async function settledScan(options: ScanOptions): Promise<Scan> {
     await delay(SETTLE_MS);
     if (tries === SETTLE_TRIES || !scan.footprint.hasChanged()) return scan;
   }
-}
-
-function failedToRead({ path }: SourceFile, error: unknown): FileContents {
-  const problem = errorAt(
-    { file: path, line: 1 },
-    `cannot be read: ${messageOf(error)}`,
-    'it will be tried again',
-  );
-  return { commands: [], rules: [], problems: [problem] };
 }

@@ -21,9 +21,9 @@ interface Passwd {
 }
 
 /** The shape of `getpwnam_r` and its kin, which keep an entry's strings in the caller's buffer. */
-type EntryCall<Key, Entry> = (
+type EntryCall<Key> = (
   key: Key,
-  entry: Partial<Entry>,
+  entry: Buffer,
   strings: Buffer,
   size: number,
   found: unknown[],
@@ -34,8 +34,9 @@ const ESRCH = 3;
 const ERANGE = 34;
 // A group's entry lists all of its members.
 const MAX_ENTRY_BYTES = 64 << 20;
+const STRUCT_BYTES = 64;
 
-koffi.struct('passwd', {
+const PASSWD = koffi.struct({
   name: 'const char *',
   password: 'void *',
   uid: 'uint32_t',
@@ -44,16 +45,16 @@ koffi.struct('passwd', {
   home: 'const char *',
   shell: 'const char *',
 });
-koffi.struct('group', { name: 'void *', password: 'void *', gid: 'uint32_t', members: 'void *' });
+const GROUP = koffi.struct({ name: 'void *', password: 'void *', gid: 'uint32_t', members: 'void *' });
 
-const getpwnam: EntryCall<string, Passwd> = libcOffLoop(
-  'int getpwnam_r(const char *, _Out_ passwd *, void *, size_t, _Out_ void **)',
+const getpwnam: EntryCall<string> = libcOffLoop(
+  'int getpwnam_r(const char *, void *, void *, size_t, _Out_ void **)',
 );
-const getpwuid: EntryCall<number, Passwd> = libcOffLoop(
-  'int getpwuid_r(uint32_t, _Out_ passwd *, void *, size_t, _Out_ void **)',
+const getpwuid: EntryCall<number> = libcOffLoop(
+  'int getpwuid_r(uint32_t, void *, void *, size_t, _Out_ void **)',
 );
-const getgrnam: EntryCall<string, { gid: number }> = libcOffLoop(
-  'int getgrnam_r(const char *, _Out_ group *, void *, size_t, _Out_ void **)',
+const getgrnam: EntryCall<string> = libcOffLoop(
+  'int getgrnam_r(const char *, void *, void *, size_t, _Out_ void **)',
 );
 const getgrouplist = libcOffLoop<[string, number, Uint32Array, [number]], number>(
   'int getgrouplist(const char *, uint32_t, void *, _Inout_ int *)',
@@ -62,30 +63,37 @@ const getgrouplist = libcOffLoop<[string, number, Uint32Array, [number]], number
 // Each lookup gives undefined for "no such account" and rejects when the name service fails. Nothing is cached.
 // Together the lanes leave some of the agent's 16 pool threads free, however many lookups hang.
 
-export const findUser = lookupLane(4, async (name: string) => withGroups(await readEntry(getpwnam, name)));
+export const findUser = lookupLane(4, async (name: string) => toAccount(await readEntry(getpwnam, name)));
 
-export const findUserById = lookupLane(4, async (uid: number) => withGroups(await readEntry(getpwuid, uid)));
+export const findUserById = lookupLane(4, async (uid: number) => toAccount(await readEntry(getpwuid, uid)));
 
-export const findUserId = lookupLane(2, async (name: string) => (await readEntry(getpwnam, name))?.uid);
+export const findUserId = lookupLane(2, async (name: string) => {
+  const entry = await readEntry(getpwnam, name);
+  return entry && (koffi.decode(entry, PASSWD) as Passwd).uid;
+});
 
-export const findGroupId = lookupLane(2, async (name: string) => (await readEntry(getgrnam, name))?.gid);
+export const findGroupId = lookupLane(2, async (name: string) => {
+  const entry = await readEntry(getgrnam, name);
+  return entry && (koffi.decode(entry, GROUP) as { gid: number }).gid;
+});
 
-async function readEntry<Key, Entry>(call: EntryCall<Key, Entry>, key: Key): Promise<Entry | undefined> {
+/** The entry's struct, then the strings that it points to: one buffer, so that they live equally long. */
+async function readEntry<Key>(call: EntryCall<Key>, key: Key): Promise<Buffer | undefined> {
   // C would read only as far as the NUL, and find another account.
   if (typeof key === 'string' && key.includes('\0')) return undefined;
   for (let size = 2048; ; size *= 8) {
-    const entry: Partial<Entry> = {};
+    const entry = Buffer.alloc(STRUCT_BYTES + size);
     const found = [null];
-    const errno = await call(key, entry, Buffer.alloc(size), size, found);
-    if (errno === 0) return found[0] ? (entry as Entry) : undefined;
+    const errno = await call(key, entry, entry.subarray(STRUCT_BYTES), size, found);
+    if (errno === 0) return found[0] ? entry : undefined;
     if (errno === ENOENT || errno === ESRCH) return undefined;
     if (errno !== ERANGE || size >= MAX_ENTRY_BYTES) throw systemError(`looking up ${String(key)}`, errno);
   }
 }
 
-async function withGroups(entry: Passwd | undefined): Promise<Account | undefined> {
+async function toAccount(entry: Buffer | undefined): Promise<Account | undefined> {
   if (!entry) return undefined;
-  const { name, uid, gid, home, shell } = entry;
+  const { name, uid, gid, home, shell } = koffi.decode(entry, PASSWD) as Passwd;
   return { name, uid, gid, groups: await groupsOf(name, gid), home: home || '/', shell: shell || '/bin/sh' };
 }
 

@@ -1,7 +1,7 @@
 import type { Location, Rule } from '../../access/rule.js';
 import type { Command } from '../command.js';
 import type { FileContents } from '../configuration.js';
-import { duplicateName, formatProblem, type Problem } from '../problem.js';
+import { duplicateName, firstProblems, formatProblem, type Problem } from '../problem.js';
 import type { SourceFile } from '../scan.js';
 import { checkCommand } from './check-command.js';
 import { checkParameters } from './check-parameters.js';
@@ -36,7 +36,11 @@ export function parseYaml({ path, text }: SourceFile): FileContents {
   }
   // A slip under an anchor is found again at each alias.
   const distinct = new Map(problems.flat().map((problem) => [formatProblem(problem), problem]));
-  return { commands: [...commands.values()], rules: rules.flat(), problems: [...distinct.values()] };
+  return {
+    commands: [...commands.values()],
+    rules: rules.flat(),
+    problems: firstProblems([...distinct.values()]),
+  };
 }
 
 function readCommand(name: string, data: Data): { keys: CommandKeys; findings: Finding[] } {

@@ -1,0 +1,101 @@
+import { chmodSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { parseApart } from '../../src/config/parse-apart.js';
+import { watchConfiguration } from '../../src/config/watch.js';
+import { isRoot, tempFolder } from '../support/programs.js';
+import { folderWith, put, withoutPlaces } from './support.js';
+
+vi.mock('../../src/config/parse-apart.js', { spy: true });
+
+const YAML = 'commands: { y: { user: root, run: a, timeout: none } }';
+
+async function watch(path) {
+  vi.mocked(parseApart).mockClear();
+  const loads = [];
+  const watcher = await watchConfiguration(path, (configuration) => loads.push(configuration));
+  onTestFinished(() => watcher.close());
+  return { loads, names: () => [...loads.at(-1).commands.keys()], problems: () => loads.at(-1).problems };
+}
+
+test('a folder that appears, an edit in place, a new subfolder and a deletion are all noticed', async () => {
+  const folder = join(tempFolder(), 'not/yet');
+  const { names } = await watch(folder);
+  put(join(folder, '../..'), 'not/yet/a', 'a root true');
+  await expect.poll(names).toEqual(['a']);
+  writeFileSync(join(folder, 'a'), 'b root true');
+  await expect.poll(names).toEqual(['b']);
+  put(folder, 'sub/y.yaml', YAML);
+  await expect.poll(names).toEqual(['b', 'y']);
+  rmSync(join(folder, 'a'));
+  await expect.poll(names).toEqual(['y']);
+});
+
+test('a swapped symlink is noticed', async () => {
+  const folder = folderWith({ 'v1/a': 'a root true', 'v2/a': 'b root true' });
+  symlinkSync('v1', join(folder, 'current'));
+  const { names } = await watch(join(folder, 'current/a'));
+  rmSync(join(folder, 'current'));
+  symlinkSync('v2', join(folder, 'current'));
+  await expect.poll(names).toEqual(['b']);
+});
+
+test.skipIf(!isRoot)('as root, a file is not used while others can write it', async () => {
+  const folder = folderWith({ a: 'a root true' });
+  const { names, problems } = await watch(folder);
+  chmodSync(join(folder, 'a'), 0o666);
+  writeFileSync(join(folder, 'a'), 'b root true');
+  await expect.poll(problems).toMatchObject([{ severity: 'error' }]);
+  expect(names()).toEqual(['a']);
+  chmodSync(join(folder, 'a'), 0o644);
+  await expect.poll(names).toEqual(['b']);
+});
+
+test('an unchanged command stays equal when its file changes around it', async () => {
+  const folder = folderWith({ 'y.yaml': YAML });
+  const { loads } = await watch(folder);
+  put(folder, 'y.yaml', `# note\n${YAML}`);
+  await expect.poll(() => loads.at(-1).commands.get('y').at.line).toBe(2);
+  const [first, last] = withoutPlaces([loads[0], loads.at(-1)].map(({ commands }) => commands.get('y')));
+  expect(last).toStrictEqual(first);
+  expect(last.timeoutMs).toBe(Infinity);
+});
+
+test('nothing reloads for a change beside the configuration', async () => {
+  const folder = folderWith({ 'conf/a': 'a root true' });
+  const { loads } = await watch(join(folder, 'conf'));
+  put(folder, 'neighbour', '');
+  await delay(1500);
+  expect(loads).toHaveLength(1);
+});
+
+test('a file that never stops changing does not hold up another', async () => {
+  const folder = folderWith({ busy: '#' });
+  const { names } = await watch(folder);
+  const writer = setInterval(() => writeFileSync(join(folder, 'busy'), `# ${Date.now()}`), 10);
+  put(folder, 'a', 'a root true');
+  await expect
+    .poll(names)
+    .toEqual(['a'])
+    .finally(() => clearInterval(writer));
+});
+
+test('only YAML and large files are parsed in another process, and only when they change', async () => {
+  const folder = folderWith({ a: 'a root true', large: 'l root true #'.padEnd(40_000), 'y.yaml': YAML });
+  const { names } = await watch(folder);
+  put(folder, 'b', 'b root true');
+  await expect.poll(names).toEqual(['a', 'b', 'l', 'y']);
+  const costly = ['large', 'y.yaml'].map((name) => ({
+    path: join(folder, name),
+    text: readFileSync(join(folder, name), 'utf8'),
+  }));
+  expect(vi.mocked(parseApart).mock.calls).toEqual([[costly]]);
+});
+
+test('a parse that the system cannot run is tried again', async () => {
+  vi.mocked(parseApart).mockRejectedValueOnce(new Error('spawn ENOMEM'));
+  const { names, problems } = await watch(folderWith({ 'y.yaml': YAML }));
+  expect(problems()).toMatchObject([{ message: 'could not be parsed: spawn ENOMEM' }]);
+  await expect.poll(names).toEqual(['y']);
+});
