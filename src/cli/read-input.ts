@@ -1,8 +1,10 @@
-import { createReadStream, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import type { LineStream } from '../extract/extractor.js';
-import { LineSplitter, MAX_LINE_BYTES } from '../lines/splitter.js';
+import { LineSplitter } from '../lines/splitter.js';
 import { pmErrStr } from '../model/errors.js';
 
+const CHUNK_BYTES = 512 * 1024;
 const REDRAW_MS = 250;
 const GZIP = Buffer.from([0x1f, 0x8b]);
 const CLEAR_LINE = '\r\x1b[K';
@@ -13,7 +15,7 @@ export async function readInput(path: string, stream: LineStream): Promise<void>
   let progress: NodeJS.Timeout | undefined;
   try {
     const size = path === '-' ? 0 : statSync(path).size;
-    const input = path === '-' ? process.stdin : createReadStream(path, { highWaterMark: MAX_LINE_BYTES });
+    const input = path === '-' ? process.stdin : chunksOf(path);
     if (process.stderr.isTTY)
       progress = setInterval(() => showProgress(stream.countedBytes, size), REDRAW_MS);
     for await (const chunk of input as AsyncIterable<Buffer>) {
@@ -32,6 +34,17 @@ export async function readInput(path: string, stream: LineStream): Promise<void>
   } finally {
     clearInterval(progress);
     if (progress) process.stderr.write(CLEAR_LINE);
+  }
+}
+
+/** Each chunk is lent. A stream would have the kernel clear new pages for every one. */
+async function* chunksOf(path: string): AsyncGenerator<Buffer> {
+  const file = await open(path);
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  try {
+    for (let size; (size = (await file.read(buffer)).bytesRead) > 0; ) yield buffer.subarray(0, size);
+  } finally {
+    await file.close();
   }
 }
 

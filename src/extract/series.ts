@@ -61,7 +61,7 @@ export class SeriesSet {
     series.value = this.#adds ? addAmounts(series.value, value) : value;
     if (this.width === 0) return;
     let bucket = 0;
-    while (value > (this.#bounds[bucket] ?? Infinity)) bucket++;
+    while (bucket < this.width - 1 && value > (this.#bounds[bucket] ?? Infinity)) bucket++;
     series.counts[bucket] = (series.counts[bucket] ?? 0) + 1;
   }
 

@@ -14,7 +14,8 @@ export async function tryCommand(name: string, { config, input = '-', json }: Tr
   const { extraction } = await loadExtractingCommand(name, config);
   const diagnosis = new Diagnosis(extraction);
   // The clock stands still, so that `expire` hides nothing from a slow trial.
-  const extractor = new Extractor(extraction, { source: 'file', now: () => 0, inspect: diagnosis.inspect });
+  const inspect = json ? undefined : diagnosis.inspect;
+  const extractor = new Extractor(extraction, { source: 'file', now: () => 0, inspect });
   await readInput(input, extractor.open());
   process.stdout.write(json ? formatJson(extractor) : formatReport(extractor, diagnosis.findings()));
 }
