@@ -16,8 +16,8 @@ export interface Output {
 
 const NEWLINE = Buffer.from('\n');
 
-export async function connectPipeClient(host: string): Promise<PipeClient> {
-  return new PipeClient(await connectPmcd(host));
+export async function connectPipeClient(host: string, prefix = 'pipe.'): Promise<PipeClient> {
+  return new PipeClient(await connectPmcd(host), prefix);
 }
 
 /** A client that does one step at a time, for tests and benchmarks. It works with the stock agent too. */
@@ -28,7 +28,8 @@ export class PipeClient {
 
   constructor(
     readonly pmcd: PmcdClient,
-    private readonly root = 'pipe',
+    /** What goes before the names that the methods take. */
+    private readonly prefix: string,
   ) {}
 
   async start(command: string, parameters = ''): Promise<void> {
@@ -106,7 +107,7 @@ export class PipeClient {
   async #describe(metric: string): Promise<Descriptor> {
     const descriptor =
       this.#descriptors.get(metric) ??
-      (await this.pmcd.descriptor((await this.pmcd.lookup([`${this.root}.${metric}`]))[0] ?? 0));
+      (await this.pmcd.descriptor((await this.pmcd.lookup([this.prefix + metric]))[0] ?? 0));
     this.#descriptors.set(metric, descriptor);
     return descriptor;
   }

@@ -1,0 +1,29 @@
+import { readFileSync, readdirSync } from 'node:fs';
+
+/** Every process, with its state (`Z` for a zombie), parent and group. */
+export function processes() {
+  return readdirSync('/proc')
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((pid) => {
+      try {
+        const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+        const [state, parent, group, ...rest] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+        return [
+          {
+            pid: Number(pid),
+            state,
+            parent: Number(parent),
+            group: Number(group),
+            ticks: Number(rest[8]) + Number(rest[9]),
+          },
+        ];
+      } catch {
+        return []; // It has just gone.
+      }
+    });
+}
+
+export const liveMembers = (groups) =>
+  processes().filter(({ group, state }) => groups.includes(group) && state !== 'Z');
+
+export const descriptorCount = (pid) => readdirSync(`/proc/${pid}/fd`).length;
