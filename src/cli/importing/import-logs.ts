@@ -1,0 +1,63 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { createArchive } from '../../archive/index.js';
+import { compileLogTime } from '../../extract/log-time.js';
+import { loadExtractingCommand } from '../extracting-command.js';
+import { Importer } from './importer.js';
+import { timingOf, yearOf, type ImportOptions } from './options.js';
+import { UnreadableLog, readLog } from './read-log.js';
+import { Sampler } from './sampler.js';
+import { formatJson, formatSummary } from './summary.js';
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export async function importLogs(name: string, options: ImportOptions): Promise<void> {
+  const { input, archive: base, hostname: host, timezone } = options;
+  const timing = timingOf(options);
+  const { extraction, at } = await loadExtractingCommand(name, options.config);
+  if (!extraction.time) {
+    const example = 'time: { field: time, format: iso8601 }';
+    throw new Error(`${at.file}:${at.line}: "${name}" needs a time key to be imported, such as ${example}`);
+  }
+  const readTime = compileLogTime(extraction.time.format, { timezone, year: yearOf(options) });
+  input.forEach(checkReadable);
+
+  const archive = createArchive(base, { version: options.archiveVersion === '2' ? 2 : 3, host, timezone });
+  const sampler = new Sampler(archive, name, extraction, timing);
+  const importer = new Importer(extraction, readTime, sampler, timing.reorderMs);
+  let cutShort: UnreadableLog | undefined;
+  try {
+    cutShort = await readAll(input, importer);
+    importer.end();
+  } finally {
+    archive.close();
+  }
+
+  const { untimed, misplaced } = importer;
+  const summary = { archive: base, ...sampler.written, ...sampler.counts, untimed, misplaced };
+  process.stdout.write(options.json ? formatJson(summary) : formatSummary(summary));
+  if (cutShort) throw new Error(`${cutShort.message}; the archive holds only the lines before that`);
+}
+
+/** A mistyped name should not come to light after an hour of work. */
+function checkReadable(path: string): void {
+  if (path === '-') return;
+  try {
+    accessSync(path, constants.R_OK);
+    if (statSync(path).isDirectory()) throw new Error('it is a folder');
+  } catch (cause) {
+    throw new UnreadableLog(path, cause);
+  }
+}
+
+/** Returns what stopped the reading early, if the lines before it are worth keeping. */
+async function readAll(paths: readonly string[], importer: Importer): Promise<UnreadableLog | undefined> {
+  const stop = new AbortController();
+  for (const signal of STOP_SIGNALS) process.once(signal, () => stop.abort());
+  try {
+    for (const path of paths) await readLog(path, importer.open(path), stop.signal);
+    return undefined;
+  } catch (error) {
+    if (error instanceof UnreadableLog && importer.hasTime) return error;
+    throw error;
+  }
+}
