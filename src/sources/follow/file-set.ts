@@ -134,12 +134,16 @@ export class FileSet {
   #adopt(found: Found, evenIfUnknown: boolean): void {
     const file = this.#tryOpen(found);
     if (!file) return;
-    const place = this.open.has(file.identity) ? undefined : this.#startingPlace(file, evenIfUnknown);
-    if (!place) return file.close();
-    file.seek(place);
-    this.open.set(file.identity, file);
-    this.changes++;
-    if (this.#named.has(file.identity)) this.#searchDue = true;
+    try {
+      const place = this.open.has(file.identity) ? undefined : this.#startingPlace(file, evenIfUnknown);
+      if (!place) return;
+      file.seek(place);
+      this.open.set(file.identity, file);
+      this.changes++;
+      if (this.#named.has(file.identity)) this.#searchDue = true;
+    } finally {
+      if (this.open.get(file.identity) !== file) file.close();
+    }
   }
 
   #tryOpen({ path, stats }: Found): LogFile | undefined {

@@ -80,7 +80,7 @@ export class Follower {
     const unread = [...this.#files.open.values()].filter((file) => !this.#watchers.has(file));
     const looks = unread.map((file) => ({ file, stats: statusOf(file) }));
     for (const { file, stats } of looks.sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs)) {
-      if (!(await this.#readTo(file, stats.size))) return 0;
+      if (!(await this.#readTo(file, stats.size))) return this.#timing.gatherMs;
     }
     const busy = this.#watchers.size < this.#files.open.size;
     return busy ? this.#timing.gatherMs : this.#scanAt - performance.now();
