@@ -1,5 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { pcpSetting } from '../os/pcp-conf.js';
 import type { Changes } from './changes.js';
 import { withoutAgent, type AgentEntry } from './pmcd-conf.js';
@@ -10,6 +11,7 @@ import { configuredAgent, readPmcdConf, runtimeFolder } from './status.js';
 /** On a busy host Node can miss pmcd's 3 s for an agent's first word. */
 const START_ATTEMPTS = 3;
 const COMPLAINT_LINES = 15;
+const COMPLAINT_BYTES = 1 << 16;
 
 function writePmcdConf(changes: Changes, conf: string): void {
   changes.replaceFile(pcpSetting('PCP_PMCDCONF_PATH'), Buffer.from(conf));
@@ -39,7 +41,12 @@ export async function startAgent(
   entry: AgentEntry,
   conf: string,
 ): Promise<number> {
-  const complaints = watchLogs(['root.log', 'pmcd.log', `${entry.name}.log`]);
+  // An agent's stderr is root.log. Most of pmcd.log is tables.
+  const logs = [
+    watchLog('root.log', /\S/),
+    watchLog('pmcd.log', /Error|PMDA/),
+    watchLog(`${entry.name}.log`, /\S/),
+  ];
   changes.onUndo(() => dismiss(pmcd, entry));
   writePmcdConf(changes, conf);
   for (let attempt = 0; attempt < START_ATTEMPTS; attempt++) {
@@ -47,26 +54,21 @@ export async function startAgent(
     const metrics = await countMetrics(entry.name);
     if (metrics > 0) return metrics;
   }
-  throw new Error([`the ${entry.name} agent did not answer pmcd`, ...complaints()].join('\n'));
+  const complaints = await Promise.all(logs.map((quote) => quote()));
+  throw new Error([`the ${entry.name} agent did not answer pmcd`, ...complaints.flat()].join('\n'));
 }
 
-/** Returns a function that quotes what these logs of pmcd have gained since now. */
-function watchLogs(names: readonly string[]): () => string[] {
-  const read = (path: string): string => {
-    try {
-      return readFileSync(path, 'utf8');
-    } catch {
-      return '';
-    }
+/** Returns a function that quotes the matching lines that this log of pmcd has gained since now. */
+function watchLog(name: string, wanted: RegExp): () => Promise<string[]> {
+  const path = join(pcpSetting('PCP_LOG_DIR'), 'pmcd', name);
+  const sizeNow = (): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  const start = sizeNow();
+  return async () => {
+    if (sizeNow() <= start) return [];
+    const gained = new Set(
+      (await text(createReadStream(path, { start, end: start + COMPLAINT_BYTES }))).split('\n'),
+    );
+    const lines = [...gained].filter((line) => wanted.test(line)).slice(0, COMPLAINT_LINES);
+    return lines.length > 0 ? [`${path}:`, ...lines.map((line) => `  ${line}`)] : [];
   };
-  const logs = names.map((name) => join(pcpSetting('PCP_LOG_DIR'), 'pmcd', name));
-  const before = logs.map(read);
-  return () =>
-    logs.flatMap((path, index) => {
-      const gained = read(path).replace(before[index] ?? '', '');
-      const lines = [...new Set(gained.split('\n').filter((line) => line.trim()))];
-      return lines.length > 0
-        ? [`${path}:`, ...lines.slice(0, COMPLAINT_LINES).map((line) => `  ${line}`)]
-        : [];
-    });
 }

@@ -64,7 +64,6 @@ function links(): Record<string, string> {
     ...Object.fromEntries(['Install', 'Remove', 'pmdapipe'].map((name) => [join(folder, name), name])),
     [join(folder, 'help')]: 'package/help',
     [join(pcpSetting('PCP_BINADM_DIR'), 'pcp-pipe')]: 'pcp-pipe',
-    [join(pcpSetting('PCP_BIN_DIR'), 'pcp-pipe')]: 'pcp-pipe',
     // A host that lacks one of these folders has no use for what goes in it.
     ...Object.fromEntries(
       extras
