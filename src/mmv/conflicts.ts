@@ -1,14 +1,18 @@
 import { MAX_SERIAL } from '../model/ids.js';
 import { prefixesOf } from '../model/metric.js';
 import type { ClaimedMetric, Claims } from './decode.js';
-import { exportedName } from './format.js';
+import { exportedName, MMV_TYPES, type FileSpec } from './format.js';
 
 type Claimant = Omit<Claims, 'pid'>;
 
 const AGENT_NAMES = ['control.reload', 'control.debug', 'control.files'];
 
 /** Why the agent would confuse this file with its own metrics or with another live file's, if it would. */
-export function findConflict(file: Claimant, neighbours: readonly Claimant[]): string | undefined {
+export function findConflict(spec: FileSpec, neighbours: readonly Claimant[]): string | undefined {
+  const file = {
+    ...spec,
+    metrics: spec.metrics.map((metric) => ({ ...metric, type: MMV_TYPES[metric.type] })),
+  };
   const reserved = nameClash(namesOf(file), AGENT_NAMES);
   if (reserved) return `${reserved}, which belongs to the mmv agent`;
   const everyone = withChosenClusters([file, ...neighbours]);
@@ -44,7 +48,7 @@ function conflictBetween(ours: Claimant, theirs: Claimant): string | undefined {
     const rival = byItem.get(metric.item);
     const name = exportedName(ours, metric.name);
     if (!rival) apart.push(name);
-    else if (name !== exportedName(theirs, rival.name) || !sameIndom(metric, rival)) {
+    else if (name !== exportedName(theirs, rival.name) || !canMerge(metric, rival)) {
       return `cluster ${ours.cluster}, item ${metric.item} is already "${rival.name}"`;
     }
   }
@@ -52,7 +56,8 @@ function conflictBetween(ours: Claimant, theirs: Claimant): string | undefined {
 }
 
 /** Files may share one metric on purpose, each giving it instances of its own. */
-const sameIndom = (a: ClaimedMetric, b: ClaimedMetric): boolean => a.serial !== 0 && a.serial === b.serial;
+const canMerge = (a: ClaimedMetric, b: ClaimedMetric): boolean =>
+  a.serial !== 0 && a.serial === b.serial && a.type === b.type;
 
 const namesOf = (file: Claimant): string[] => file.metrics.map(({ name }) => exportedName(file, name));
 

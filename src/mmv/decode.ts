@@ -27,6 +27,7 @@ export interface Claims {
 export interface ClaimedMetric {
   readonly name: string;
   readonly item: number;
+  readonly type: number;
   readonly serial: number;
 }
 
@@ -65,6 +66,7 @@ class Decoder {
         return {
           name: this.name(at),
           item: this.word(fieldsAt),
+          type: this.word(fieldsAt + 4),
           serial: Math.max(0, this.word(fieldsAt + 16)),
         };
       }),

@@ -1,0 +1,84 @@
+import { expect, test } from 'vitest';
+import { counter, joinMmv, openMmv } from '../../src/mmv/index.js';
+import { withLock } from '../../src/mmv/lock.js';
+import { run } from '../support/programs.js';
+import { fixture, startScript, useMmvHost } from './host.js';
+
+const host = useMmvHost();
+
+test.each(['plain', 'shared'])(
+  'during a hot loop on a %s file, no counter falls and no text tears',
+  async (mode) => {
+    await startScript(fixture('hot-loop.js'), mode);
+    const sample = async (metric, pattern) => {
+      const { stdout } = await host.tool(
+        'pmval',
+        '-r',
+        '-w',
+        '300',
+        '-t',
+        '0.0002',
+        '-s',
+        '1000',
+        `mmv.hot.${metric}`,
+      );
+      const samples = stdout.match(pattern);
+      expect(samples).toHaveLength(1000);
+      expect(new Set(samples).size).toBeGreaterThan(1);
+      return samples;
+    };
+    for (const metric of ['total', 'spent']) {
+      const totals = (await sample(metric, /(?<=^ +)\d+/gm)).map(BigInt);
+      expect(totals.filter((total, index) => total < totals[index - 1])).toEqual([]);
+      // Half of an addition would leave the two words out of step.
+      if (metric === 'total') expect(totals.filter((total) => total % (2n ** 30n + 1n) !== 0n)).toEqual([]);
+    }
+    const texts = await sample('state', /(?<=^ +").*(?=")/gm);
+    expect(texts.filter((text) => text !== text[0]?.repeat(255 - (text.charCodeAt(0) - 97) * 5))).toEqual([]);
+  },
+);
+
+test.each(['threads', 'cluster processes'])(
+  'four %s lose nothing, and agree on new instances',
+  async (kind) => {
+    expect(await run([process.execPath, fixture('crowd.js'), kind])).toMatchObject({ status: 0, stderr: '' });
+    const expected = {
+      total: 1e6,
+      carrying: (2 ** 30 + 1) * 1e6,
+      word: 1e6,
+      float: 1e6,
+      level: -5e5,
+      spent: 1e9,
+      'size.sum': 2e6,
+    };
+    for (const [metric, total] of Object.entries(expected)) {
+      expect([metric, await host.values(`mmv.crowd.${metric}`)]).toEqual([metric, String(total)]);
+    }
+    expect(Object.values(await host.values('mmv.crowd.named'))).toEqual(Array(500).fill('2000'));
+  },
+);
+
+test('only a shared file with the same declaration can be joined', () => {
+  const options = { cluster: 7, shared: true, metrics: { hits: counter({ item: 1 }) } };
+  expect(() => joinMmv('app', options)).toThrow(/there is no .* to join; call openMmv first/);
+  openMmv('app', { ...options, shared: false });
+  expect(() => joinMmv('app', options)).toThrow('was declared differently');
+  openMmv('app', { ...options, metrics: { hits: counter({ item: 2 }) } });
+  expect(() => joinMmv('app', options)).toThrow('was declared differently');
+});
+
+test("a joiner's close leaves the file to its owner", async () => {
+  const options = { cluster: 7, shared: true, process: true, metrics: { hits: counter({ item: 1 }) } };
+  const owner = openMmv('app', options);
+  const joiner = joinMmv('app', options);
+  joiner.metrics.hits.add();
+  joiner.close();
+  owner.metrics.hits.add();
+  expect(await host.values('mmv.app.hits')).toBe('2');
+});
+
+test('a lock whose holder died is taken over, then freed', () => {
+  const word = Int32Array.of(1);
+  expect(withLock(word, () => word[0])).toBe(3);
+  expect(word[0]).toBe(4);
+});
