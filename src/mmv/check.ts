@@ -19,6 +19,8 @@ import { labelEntries, labelJson, type LabelEntry } from './labels.js';
 
 const MAX_METRICS = 1023;
 const MAX_LABELS = 255;
+/** Readers drop all of a value's labels past 255, and the host's own count too. */
+const MAX_LABELS_OF_VALUE = 200;
 /** The agent's time to fetch grows with the square of this, and pmcd serves nobody meanwhile. */
 const MAX_VALUES = 50_000;
 /** An instance domain's id has eleven bits for the cluster and eleven for the serial. */
@@ -76,6 +78,7 @@ export function checkFile(file: FileSpec): void {
   checkTogether(metrics);
   checkValueCount(metrics.reduce((sum, metric) => sum + valueCount(file, metric), 0));
   checkLabels(labelEntries(file));
+  for (const metric of metrics) checkLabelsOfValues(file, metric);
 }
 
 function checkHelp(owner: string, { help = '', description = '' }: Described): void {
@@ -158,4 +161,13 @@ function checkLabels(labels: readonly LabelEntry[]): void {
     }
     checkText(`the label "${name}", as JSON,`, labelJson(label), LABEL_JSON_BYTES);
   }
+}
+
+function checkLabelsOfValues(file: FileSpec, metric: MetricSpec): void {
+  const countOf = ({ labels = {} }: Described = {}): number => Object.keys(labels).length;
+  const indom = indomOf(file, metric);
+  const ofInstance = indom?.instances.reduce((most, instance) => Math.max(most, countOf(instance)), 0) ?? 0;
+  const count = countOf(file) + countOf(metric) + countOf(indom) + ofInstance;
+  if (count > MAX_LABELS_OF_VALUE)
+    refuse(`${count} labels apply to "${metric.name}"; at most ${MAX_LABELS_OF_VALUE} may`);
 }

@@ -9,11 +9,11 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { checkFile, refuse } from './check.js';
 import { findConflict } from './conflicts.js';
 import { encodeFile, type Image } from './encode.js';
-import { explainFolderError, liveNeighbours } from './folder.js';
+import { announceChange, explainFolderError, liveNeighbours } from './folder.js';
 import { FLAGS, HEADER, type FileSpec } from './format.js';
 import { mapFile, type Mapping } from './mapping.js';
 
@@ -41,11 +41,8 @@ export function publishFile(folder: string, spec: FileSpec, shared: boolean): Ma
     const conflict = findConflict(spec, liveNeighbours(folder, spec.name));
     if (conflict) refuse(conflict);
     const { mapping, inode } = create(folder, path, Buffer.concat([image.bytes, ...trailer]));
-    return opened(path, image, mapping, () => {
-      // A successor may have taken the name by now.
-      const isOurs = statSync(path, { bigint: true, throwIfNoEntry: false })?.ino === inode;
-      if (spec.flags & FLAGS.process && isOurs) rmSync(path, { force: true });
-    });
+    announceChange(folder);
+    return opened(path, image, mapping, spec.flags & FLAGS.process ? () => withdraw(path, inode) : undefined);
   } catch (error) {
     throw explainFolderError(folder, error);
   }
@@ -70,6 +67,13 @@ function create(folder: string, path: string, bytes: Buffer): { mapping: Mapping
   } finally {
     closeSync(fd);
   }
+}
+
+function withdraw(path: string, inode: bigint): void {
+  // A successor may have taken the name by now.
+  if (statSync(path, { bigint: true, throwIfNoEntry: false })?.ino !== inode) return;
+  rmSync(path, { force: true });
+  announceChange(dirname(path));
 }
 
 function stamp(memory: ArrayBuffer): void {

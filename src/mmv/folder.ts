@@ -1,9 +1,13 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { errnoOf, messageOf } from '../model/errors.js';
 import { pcpSetting } from '../os/pcp-conf.js';
 import { decodeClaims, type Claims } from './decode.js';
 import { FLAGS } from './format.js';
+import { pause } from './lock.js';
+
+/** Longer than a tick of any kernel's clock. */
+const MAX_TICK_MS = 20;
 
 export const defaultFolder = (): string => join(pcpSetting('PCP_TMP_DIR'), 'mmv');
 
@@ -31,6 +35,19 @@ function isRunning(pid: number): boolean {
     return pid === 0 || (pid > 0 && process.kill(pid, 0));
   } catch (error) {
     return errnoOf(error) === 'EPERM';
+  }
+}
+
+/**
+ * The agent looks for files only when the folder's time has changed, and that clock ticks every few milliseconds.
+ * If it looked earlier in this tick it would never see our change, so this makes another in the next.
+ */
+export function announceChange(folder: string): void {
+  const changedAt = (): bigint => statSync(folder, { bigint: true }).mtimeNs;
+  const before = changedAt();
+  for (let waited = 0; waited < MAX_TICK_MS && changedAt() === before; waited++) {
+    pause(1);
+    rmdirSync(mkdtempSync(join(folder, '.tick')));
   }
 }
 

@@ -1,7 +1,11 @@
 /** A holder needs microseconds, so one that takes this long has died. */
 const ABANDONED_MS = 2000;
 
-const pause = new Int32Array(new SharedArrayBuffer(4));
+const neverChanged = new Int32Array(new SharedArrayBuffer(4));
+
+export function pause(milliseconds: number): void {
+  Atomics.wait(neverChanged, 0, 0, milliseconds);
+}
 
 /** Runs `work` while no other thread or process does. The word only rises, and is odd while held. */
 export function withLock<Result>(word: Int32Array, work: () => Result): Result {
@@ -22,6 +26,6 @@ function acquire(word: Int32Array): number {
     const ticket = (seen + 1) | 1;
     const isFree = seen % 2 === 0 || performance.now() - since > ABANDONED_MS;
     if (isFree && Atomics.compareExchange(word, 0, seen, ticket) === seen) return ticket;
-    Atomics.wait(pause, 0, 0, 0.1);
+    pause(0.1);
   }
 }

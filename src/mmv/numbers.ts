@@ -48,7 +48,8 @@ export function counter<const Given extends Instances = undefined, Type extends 
   return {
     options,
     parts: [{ type, semantics: SEMANTICS_CODES.counter, units: parseUnits(units) }],
-    bind: (place) => new CounterHandle(cellOf(place, type), isInteger(type)),
+    bind: (place) =>
+      type === 'u64' && !place.shared ? new PlainCounterHandle(place) : new CounterHandle(place, type),
   };
 }
 
@@ -84,10 +85,13 @@ function refuseAmount(amount: Amount, whole: boolean): never {
 }
 
 class CounterHandle implements Counter<Amount> {
-  constructor(
-    private readonly cell: Cell,
-    private readonly whole: boolean,
-  ) {}
+  private readonly cell: Cell;
+  private readonly whole: boolean;
+
+  constructor(place: Place, type: NumberType) {
+    this.cell = cellOf(place, type);
+    this.whole = isInteger(type);
+  }
 
   add(amount: Amount = 1): void {
     if (!isAddable(amount, this.whole) || amount < 0) refuseAmount(amount, this.whole);
@@ -96,6 +100,25 @@ class CounterHandle implements Counter<Amount> {
 
   get(): Amount {
     return this.cell.get();
+  }
+}
+
+/** The commonest update of all, which compiles to one machine addition. */
+class PlainCounterHandle extends CounterHandle {
+  // With `declare` it is assigned only once, so V8 can treat it as a constant.
+  declare private readonly total: BigUint64Array;
+
+  constructor(place: Place) {
+    super(place, 'u64');
+    this.total = new BigUint64Array(place.memory, place.slots[0].at, 1);
+  }
+
+  override add(amount: Amount = 1): void {
+    if (amount === 1) this.total[0]! += 1n;
+    // V8 makes no BigInt for what it knows to be 32 bits.
+    else if (typeof amount === 'number' && (amount & 0x7fffffff) === amount)
+      this.total[0]! += BigInt(amount | 0);
+    else super.add(amount);
   }
 }
 

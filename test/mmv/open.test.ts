@@ -259,6 +259,12 @@ describe('the file', () => {
     expect(readdirSync(host.folder)).toEqual(['app']);
   });
 
+  test("moves the folder's time past its own arrival, so that an agent that looked just before looks again", () => {
+    const { path } = open({ hits: counter({ item: 1 }) });
+    const [file, folder] = [path, host.folder].map((each) => statSync(each, { bigint: true }));
+    expect(folder.mtimeNs).toBeGreaterThan(file.ctimeNs);
+  });
+
   test('keeps its last values after close, when handles are harmless', async () => {
     const instances = instanceDomain({ serial: 1, names: ['a'], max: 2 });
     const app = open(

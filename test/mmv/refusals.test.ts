@@ -49,6 +49,10 @@ test.each([
     'leLabels: false',
     () => open({ a: histogram({ item: 1, buckets: [1], instances: { serial: 1, names: [], max: 128 } }) }),
   ],
+  [
+    '201 labels apply to "a"',
+    () => open({ a: over({ instanceLabels: { a: { b: 1 } } }) }, { labels: labels(200) }),
+  ],
   ['the label name "a-b"', () => open({ hits }, { labels: { 'a-b': 1 } })],
   ['the label "a" must be', () => open({ hits }, { labels: { a: NaN } })],
   ['is 244 bytes long', () => open({ hits }, { labels: { a: 'x'.repeat(236) } })],
@@ -77,16 +81,12 @@ describe('the agent exports what is just within the limits', () => {
     expect(await host.pminfo('-mf', 'mmv.app.last')).toContain('PMID: 70.4095.1023\n    value 0');
   });
 
-  test('255 labels, the longest label, and instances in cluster 2047', async () => {
-    const long = 'x'.repeat(235);
-    const metrics = { hits: counter({ item: 1023, instances: ['a'], labels: { a: long } }) };
-    open(
-      { ...metrics, rest: counter({ item: 1, labels: labels(127) }) },
-      { cluster: 2047, labels: labels(127) },
-    );
-    const printed = await host.pminfo('-l', 'mmv.app.hits');
-    expect(printed).toContain(`"a":"${long}"`);
-    expect(printed).toContain('"l126":126');
+  test('255 labels, 200 of the longest on one value, and instances in cluster 2047', async () => {
+    const longest = many(200, (index) => [`l${100 + index}`, 'x'.repeat(232)]);
+    const hits = counter({ item: 1023, instances: ['a'], labels: longest });
+    open({ hits, rest: counter({ item: 1, labels: labels(55) }) }, { cluster: 2047 });
+    const printed = /"a"\] labels (.*)/.exec(await host.pminfo('-l', 'mmv.app.hits'));
+    expect(JSON.parse(printed[1])).toMatchObject(longest);
     expect(await host.values('mmv.app.hits')).toEqual({ a: '0' });
   });
 
