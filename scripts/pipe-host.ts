@@ -39,6 +39,7 @@ export async function startPipeHost(options: PipeHostOptions = {}): Promise<Pipe
     writeFileSync(join(folder, 'draft'), text, { mode: 0o644 });
     renameSync(join(folder, 'draft'), path);
   };
+  mkdirSync(join(folder, 'var'), { recursive: true, mode: 0o755 });
   for (const [name, text] of Object.entries(files)) writeConfig(name, text);
 
   // pmcd.conf cannot quote, so a path with a space in it has to be named from a script.

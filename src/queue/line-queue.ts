@@ -1,7 +1,7 @@
 import { LineSplitter, NEWLINE, type BatchKind } from '../lines/splitter.js';
 import type { Budget, Overflow } from './budget.js';
 import type { Batch } from './pack-lines.js';
-import { Ring, type Delivery, type Position } from './ring.js';
+import { Ring, hasRoom, type Delivery, type Position } from './ring.js';
 
 /** Adds up what passes through a queue. */
 export class Tally {
@@ -90,13 +90,13 @@ export class LineQueue {
       this.#releaseFetched();
     };
     copy();
-    const left = this.#backlog.flatMap((batch) => {
+    const left: Batch[] = [];
+    for (const batch of this.#backlog) {
       let from = 0;
-      for (; from < batch.bytes.length && delivery.out.length < delivery.limit; copy()) {
-        from = this.ring.addPassing(batch, from);
-      }
-      return from < batch.bytes.length ? [{ ...batch, bytes: batch.bytes.subarray(from) }] : [];
-    });
+      for (; from < batch.bytes.length && hasRoom(delivery); copy()) from = this.ring.addPassing(batch, from);
+      if (left.length === 0) from = this.ring.add(batch, from);
+      if (from < batch.bytes.length) left.push({ ...batch, bytes: batch.bytes.subarray(from) });
+    }
     this.#setBacklog(left);
   }
 

@@ -8,6 +8,8 @@ import type { Delivery, Position } from './ring.js';
 
 /** Each value takes at most half of what is left of this, so one busy command cannot crowd out the next. */
 const REPLY_BYTES = 8 * 2 ** 20;
+/** pmval's time grows with the square of an array's records. Only a queue that waits can hold some back at no loss. */
+const RECORDS_PER_VALUE = 10_000;
 const MAX_MISSED_PER_RECORD = 2 ** 31 - 1;
 
 /** One client's place in a queue. It puts START and END on the records as they leave. */
@@ -52,8 +54,9 @@ export class QueueReader implements PackedEvents {
   }
 
   writeRecords(out: ByteWriter): number {
-    const limit = out.length + (REPLY_BYTES - out.length) / 2;
-    const delivery: Delivery = { out, limit, records: 0, lastRecordAt: undefined };
+    const maxRecords = this.queue.ring.overflow === 'wait' ? RECORDS_PER_VALUE : Infinity;
+    const maxOffset = out.length + (REPLY_BYTES - out.length) / 2;
+    const delivery: Delivery = { out, maxOffset, maxRecords, records: 0, lastRecordAt: undefined };
     if (this.#position) writeMissed(this.queue.takeMissed(this.#position), delivery);
     const firstRecordAt = out.length;
     if (this.#position) this.queue.deliver(this.#position, delivery);

@@ -12,10 +12,15 @@ export interface Position {
 /** What one reply has been given so far. */
 export interface Delivery {
   readonly out: ByteWriter;
-  /** No page is started past this offset. */
-  readonly limit: number;
+  /** No page is started past this offset, or this many records. */
+  readonly maxOffset: number;
+  readonly maxRecords: number;
   records: number;
   lastRecordAt: number | undefined;
+}
+
+export function hasRoom({ out, maxOffset, records, maxRecords }: Delivery): boolean {
+  return out.length < maxOffset && records < maxRecords;
 }
 
 /** The records that some reader has yet to fetch, oldest first. */
@@ -69,11 +74,7 @@ export class Ring implements Holder {
   copy(position: Position, delivery: Delivery): void {
     const { out } = delivery;
     let { bytes: pageStart, records } = this.#start;
-    for (
-      let page = this.#head;
-      page && out.length < delivery.limit;
-      pageStart += page.length, page = page.next
-    ) {
+    for (let page = this.#head; page && hasRoom(delivery); pageStart += page.length, page = page.next) {
       records += page.records;
       if (records <= position.records) continue;
       out.bytes(page.bytes.subarray(position.bytes - pageStart, page.length));

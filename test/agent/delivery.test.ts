@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startPipeHost } from '../../scripts/pipe-host.js';
-import { classic, clientOf, hostForTest, pmval } from '../support/pipe-client.js';
+import { classic, clientOf, hostForTest, linesOf, pmval } from '../support/pipe-client.js';
 import { descriptorCount } from '../support/processes.js';
 import { run, start } from '../support/programs.js';
 
@@ -144,15 +144,21 @@ describe('under load', () => {
     expectWhole(await client.drain('narrow', 100), await printed('seq 400000'));
   });
 
-  test('pmval gets every line of a burst, even when -m could overflow a reply', async () => {
+  test('a queue larger than one value can be comes in several, which pmval accepts', async () => {
     const host = await hostForTest({ files, flags: ['-m', '256m'] });
     const client = await clientOf(host);
-    await client.start('blank', '1000000');
-    await expect.poll(() => client.value('run.state', 'blank')).toBe('exited');
-    expect(await client.value('queue.memused', 'blank')).toBeGreaterThan(2 ** 24);
-    expect((await client.eventArray('blank')).length).toBeLessThan(5 * 2 ** 20);
-    const { stdout, status } = await pmval(host, 'blank', '700000');
-    expect([stdout.split('pipe.line ""').length - 1, status]).toEqual([700_000, 0]);
+    await client.start('long', '20000000');
+    await expect.poll(() => client.value('run.state', 'long')).toBe('exited');
+    expect(await client.value('queue.memused', 'long')).toBeGreaterThan(2 ** 24);
+    expect((await client.eventArray('long')).length).toBeLessThan(5 * 2 ** 20);
+    expect(linesOf(await pmval(host, 'long', '20000000')).join('')).toHaveLength(20_000_000);
+  });
+
+  test('pmval gets every line of a burst, in arrays that it can unpack quickly', async () => {
+    const result = await pmval(await hostForTest({ files }), 'blank', '50000');
+    expect([linesOf(result).length, result.status]).toEqual([50_000, 0]);
+    const sizes = [...result.stdout.matchAll(/(\d+) event records/g)].map(([, count]) => Number(count));
+    expect(Math.max(...sizes)).toBeLessThan(11_000);
   });
 
   test.each([
