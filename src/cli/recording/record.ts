@@ -31,7 +31,9 @@ export async function recordRun(first: RemoteRun, options: RecordOptions): Promi
   try {
     for (;;) {
       const ending = await recordUntilEnd(run, recorder, options);
-      if (ending.state !== 'lost' || run.command.start === 'request') return await recorder.close(ending);
+      // A stop that we did not ask for is the agent shutting down.
+      const agentLeft = ending.state === 'lost' || (ending.state === 'stopped' && !stop.signal.aborted);
+      if (!agentLeft || run.command.start === 'request') return await recorder.close(ending);
       await recorder.interrupt();
       run.agent.client.close();
       await options.warn(`${ending.complaint}; waiting for it to come back`);

@@ -32,7 +32,10 @@ export class Recorder {
   async attach({ agent, command }: RemoteRun): Promise<void> {
     const { stamp } = await agent.client.fetch([agent.pmids.state]);
     this.#client = agent.client;
-    this.#write(stamp, [this.#own(this.recording.metrics.state, 'running')]);
+    const { state, line, stderr, partial } = this.recording.metrics;
+    // pmlogextract drops the descriptor of a metric that is in no record, even if events need it.
+    const parameters = [line, stderr, partial].map((metric) => [metric, null] as const);
+    this.#write(stamp, [this.#own(state, 'running'), ...parameters]);
     this.#timers = [setInterval(() => void this.#sample(), this.intervalMs)];
     // A requested run waits for us, so only an always-on source can leave a gap.
     if (command.start !== 'request') this.#timers.push(setInterval(() => this.#noticeSuspend(true), TICK_MS));

@@ -100,8 +100,15 @@ export class RemoteRun {
   }
 
   async #poll(): Promise<Poll> {
+    const { client, pmids } = this.agent;
     try {
-      return readPoll(await this.agent.client.fetch([...this.#reportPmids, this.agent.pmids.firehose]));
+      const [before, result] = await Promise.all([
+        // Fetching an always-on source subscribes to it afresh, which would hide a restart and the lines it cost.
+        this.command.start === 'request' ? undefined : client.fetch(this.#reportPmids),
+        client.fetch([...this.#reportPmids, pmids.firehose]),
+      ]);
+      if (before) expectReport(before);
+      return readPoll(result);
     } catch (cause) {
       const agentFailed = cause instanceof PcpError && !(cause instanceof ConnectionError);
       throw new RunLost(agentFailed ? `the pipe agent went away (${cause.message})` : messageOf(cause), {
@@ -111,9 +118,15 @@ export class RemoteRun {
   }
 }
 
-function readPoll({ stamp, sets }: FetchResult): Poll {
+function expectReport({ sets }: FetchResult): RunReport {
   const report = readReport(sets);
   if (!report) throw new Error('the pipe agent was restarted');
+  return report;
+}
+
+function readPoll(result: FetchResult): Poll {
+  const { stamp, sets } = result;
+  const report = expectReport(result);
   const firehose = sets[3];
   if (firehose?.error === PM_ERR.NOTCONN) return { report, drained: true };
   const [events] = valuesOf(firehose, 'event').values() as Iterable<Buffer>;
