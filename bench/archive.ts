@@ -41,7 +41,8 @@ function measure(folder: string, write: Writer): number {
   const seconds = write(base);
   strictEqual(statSync(`${base}.0`).size, 808 + RECORDS * (24 + 32 * VALUES));
   strictEqual(output('pmlogcheck', base), '');
-  const last = output('pmdumplog', '-S', `${RECORDS - 1}`, base).matchAll(/bench\.m(\d+)\): value (\d+)/g);
+  // pmdumplog prints nothing when it starts at the very last record.
+  const last = output('pmdumplog', '-S', `${RECORDS - 2}`, base).matchAll(/bench\.m(\d+)\): value (\d+)/g);
   const right = [...last].filter(([, index, value]) => Number(value) === (RECORDS - 1) * (Number(index) + 1));
   strictEqual(right.length, VALUES);
   rmSync(`${base}.0`);
