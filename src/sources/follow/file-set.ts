@@ -23,6 +23,8 @@ export class FileSet {
   readonly open = new Map<string, LogFile>();
   /** Counts openings, truncations and closings. */
   changes = 0;
+  /** The files and folders that the last scan looked at. */
+  consulted: readonly string[] = [];
   readonly #glob: Glob;
   readonly #ledger: Ledger;
   /** The identities that had a followed name at the last scan. */
@@ -50,6 +52,11 @@ export class FileSet {
     return { pattern, seenUntil: this.#seenUntil, positions };
   }
 
+  /** Whether scans have nothing to do until a path in `consulted` changes. */
+  get isAtRest(): boolean {
+    return !this.#searchDue && [...this.open.keys()].every((identity) => this.#named.has(identity));
+  }
+
   hasFollowedName(file: LogFile): boolean {
     return this.#named.has(file.identity);
   }
@@ -58,7 +65,8 @@ export class FileSet {
   scan(): void {
     const now = Date.now();
     const since = this.#seenUntil ?? now + 1; // All of this millisecond is history.
-    const matches = findMatches(this.#glob, this.options.complain);
+    const { matches, consulted } = findMatches(this.#glob, this.options.complain);
+    this.consulted = consulted;
     const named = new Set(matches.map(({ stats }) => identityOf(stats)));
     this.#searchDue ||= [...this.#named].some((identity) => !named.has(identity));
     this.#searchDue ||= matches.some(
@@ -149,16 +157,18 @@ export class FileSet {
   #tryOpen({ path, stats }: Found): LogFile | undefined {
     try {
       const file = LogFile.open(path, this.options.openSink);
-      this.#searchDue ||= file.identity !== identityOf(stats);
-      return file;
+      if (file.identity === identityOf(stats)) return file;
+      // Another file has taken the name since it was judged.
+      file.close();
+      this.#searchDue = true;
     } catch (error) {
       if (isAbsence(error)) this.#searchDue = true;
       else this.options.complain(path, error);
       // Should it become readable, what it holds now will still be history.
       const [end, inode] = [Number(stats.size), String(stats.ino)];
       if (this.#skipsHistory()) this.#ledger.add({ path, inode, offset: end, end, head: '', tail: '' });
-      return undefined;
     }
+    return undefined;
   }
 
   #startingPlace(file: LogFile, evenIfUnknown: boolean): Place | undefined {

@@ -2,12 +2,15 @@ import { fstatSync, watch, type FSWatcher, type Stats } from 'node:fs';
 import { messageOf } from '../../model/errors.js';
 import { FileSet } from './file-set.js';
 import type { LogFile, OpenSink } from './log-file.js';
+import { Lookout } from './lookout.js';
 import type { Bookmark } from './position.js';
 import { withRights, type Rights } from './rights.js';
 
 const TIMING = {
   /** Between looks at the followed names. Open files are watched as well, where the kernel can. */
   scanMs: 1000,
+  /** How many looks in a row may be mere glances, while nothing changes. */
+  glances: 30,
   /** Between reads of a busy file, so that its lines come in batches. */
   gatherMs: 20,
   /** How long a file that lost its name may be quiet, since writers go on with it until told to reopen. */
@@ -38,6 +41,7 @@ export interface FollowerOptions {
 export class Follower {
   readonly #files: FileSet;
   readonly #timing: typeof TIMING;
+  readonly #lookout: Lookout;
   /** The files that have been read to their end. A watcher goes at its first event. */
   readonly #watchers = new Map<LogFile, FSWatcher | undefined>();
   /** When each file that lost its name last gave something. */
@@ -51,6 +55,7 @@ export class Follower {
 
   constructor(private readonly options: FollowerOptions) {
     this.#timing = { ...TIMING, ...options.timing };
+    this.#lookout = new Lookout(this.#timing.glances);
     this.#files = new FileSet({ ...options, complain: (path, error) => this.#complain(path, error) });
   }
 
@@ -142,6 +147,8 @@ export class Follower {
     if (now < this.#scanAt || this.#stopped) return;
     // On whole periods, so that all followers share one wake-up.
     this.#scanAt = now + this.#timing.scanMs - (now % this.#timing.scanMs);
+    const unchanged = this.#lookout.canSkipScan(this.#files.consulted);
+    if (unchanged && this.#files.isAtRest && this.#problems.size === 0) return;
     this.#scan();
     for (const file of this.#files.open.values()) this.#review(file, now);
     if (this.#changesSeen === this.#files.changes) return;
@@ -182,7 +189,8 @@ export class Follower {
 
   #sleep(ms: number): Promise<void> {
     return new Promise((resolve) => {
-      const timer = setTimeout(resolve, this.#stopped ? 0 : Math.ceil(ms));
+      // A timer may fire up to a millisecond early, which would cost a second wake-up.
+      const timer = setTimeout(resolve, this.#stopped ? 0 : Math.ceil(ms) + 1);
       this.#wake = () => {
         clearTimeout(timer);
         resolve();

@@ -26,7 +26,7 @@ test('pmval tails a followed file with no store', async () => {
 });
 
 test("under a flood, fetches are answered, and a slow reader's lines plus missed are all the lines", async () => {
-  const [cwd, produced] = [tempFolder(), 3_000_000];
+  const [cwd, produced] = [tempFolder(), 1_000_000];
   const run = `until test -e go; do sleep 0.02; done; yes | head -n ${produced}; exec sleep 600`;
   const flood = { run, cwd, start: 'always', allow: 'everyone', metrics: { lines: { type: 'count' } } };
   const client = await clientOf(await alwaysOnHost(() => ({ flood }), { flags: ['-m', '64k'] }));

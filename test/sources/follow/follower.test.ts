@@ -4,7 +4,8 @@ import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { MAX_LINE_BYTES } from '../../../src/lines/splitter.js';
-import { MAX_FOLLOWED_FILES } from '../../../src/sources/follow/finder.js';
+import { MAX_FOLLOWED_FILES, MAX_LISTED_NAMES, findMatches } from '../../../src/sources/follow/finder.js';
+import { parseGlob } from '../../../src/sources/follow/glob.js';
 import { tempFolder } from '../../support/programs.js';
 import { follow } from './following.js';
 
@@ -307,7 +308,33 @@ describe('globs', () => {
     fs.rmSync(`${log}x0`);
     await tail.gives(['a']);
   });
+
+  test('one name past the limit of a listing is refused', () => {
+    const log = logWith('');
+    const find = () => findMatches(parseGlob(join(dirname(log), '*.log')), expect.fail).matches;
+    for (let n = 1; n < MAX_LISTED_NAMES; n++) fs.linkSync(log, `${log}x${n}`);
+    expect(find()).toHaveLength(1);
+    write(`${log}x`, '');
+    expect(find).toThrow('more than 20000 names');
+  });
 });
+
+test.each(['app.log', '*.log'])(
+  'while %s is idle scans stop, and any change brings them back',
+  async (name) => {
+    const log = logWith();
+    const tail = follow(join(dirname(log), name), { timing: { glances: Infinity, removedMs: 0 } });
+    const lines = [];
+    const create = (text) => (fs.rmSync(log, { force: true }), write(log, text));
+    for (const change of [create, create, (text) => write(log, text)]) {
+      let scans;
+      const scansSinceLastPoll = () => -scans + (scans = tail.scans());
+      await expect.poll(scansSinceLastPoll, { interval: 100 }).toBe(0);
+      change(`${lines.push(String(lines.length + 1))}\n`);
+      await expect.poll(tail.lines).toEqual(lines);
+    }
+  },
+);
 
 test('a FIFO is refused, once, without blocking', async () => {
   const log = logWith();

@@ -17,7 +17,7 @@ export function follow(pattern, { rights = OWN_RIGHTS, timing, receive, ...optio
     openSink: () => ({ push, pendingBytes: 0 }),
     pause: () => nextTurn(),
     warn: (message) => warnings.push(message),
-    timing: { scanMs: 10, gatherMs: 1, ...timing },
+    timing: { scanMs: 10, gatherMs: 1, glances: 0, ...timing },
     ...options,
   });
   const done = follower.run();
@@ -37,6 +37,7 @@ export function follow(pattern, { rights = OWN_RIGHTS, timing, receive, ...optio
     warnings,
     stop,
     settle,
+    scans: () => scans,
     /** These lines come, and some scans later there are no more. */
     async gives(expected) {
       await expect.poll(lines, { interval: 5 }).toEqual(expected);

@@ -1,0 +1,111 @@
+// What always-on sources cost the agent: CPU while files lie idle, and the time to answer under a flood.
+import { deepStrictEqual } from 'node:assert';
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { connectPipeClient, type PipeClient } from '../scripts/pipe-client.js';
+import { startPipeHost, type PipeHost } from '../scripts/pipe-host.js';
+import { makeHostFolder } from '../scripts/private-pmcd.js';
+import { cpuNs, report, type Comparison } from './measure.js';
+
+const FILES = 50;
+/** Long enough for V8 to finish tidying up after the start. */
+const SETTLE_MS = 30_000;
+/** Long enough to hold one of the full scans that idle files still get. */
+const IDLE_MS = 31_000;
+const FETCHES = 500;
+
+const metrics = { lines: { type: 'count' } };
+// As root, another user, so that the cost of changing rights is measured too.
+const user = process.getuid?.() === 0 ? 'nobody' : userInfo().username;
+
+type Commands = Record<string, object>;
+
+async function withAgent<Result>(
+  commandsFor: (logs: string[]) => Commands,
+  measure: (host: PipeHost, client: PipeClient, logs: string[]) => Promise<Result>,
+): Promise<Result> {
+  const folder = makeHostFolder(true);
+  const logs = Array.from({ length: FILES }, (_, index) => join(folder, `app${index}.txt`));
+  for (const log of logs) writeFileSync(log, 'old\n', { mode: 0o644 });
+  const files = { 'bench.yaml': JSON.stringify({ commands: commandsFor(logs) }) };
+  const host = await startPipeHost({ folder, files });
+  const client = await connectPipeClient(host.host);
+  try {
+    return await measure(host, client, logs);
+  } finally {
+    client.close();
+    await host.stop();
+  }
+}
+
+function idlePercent(commandsFor: (logs: string[]) => Commands, expectedLines: number): Promise<number> {
+  return withAgent(commandsFor, async (host, client, logs) => {
+    await delay(SETTLE_MS);
+    const before = cpuNs(host.agentPid());
+    await delay(IDLE_MS);
+    const percent = (cpuNs(host.agentPid()) - before) / (IDLE_MS * 1e4);
+
+    // Idle must not mean deaf.
+    for (const log of logs) appendFileSync(log, 'new\n');
+    await delay(2000);
+    let lines = 0;
+    for (const name of Object.keys(commandsFor(logs)))
+      lines += Number(await client.value('command.lines', name));
+    deepStrictEqual(lines, expectedLines);
+    return percent;
+  });
+}
+
+function slowestFetchMs(run: string[]): Promise<number> {
+  const source = { user, run, start: 'always', allow: 'everyone', metrics };
+  return withAgent(
+    () => ({ source }),
+    async (_host, client) => {
+      await delay(2000);
+      let slowest = 0;
+      for (let fetch = 0; fetch < FETCHES; fetch++) {
+        const start = performance.now();
+        await (fetch % 10 === 0 ? client.eventArray('source') : client.value('metrics.source.lines'));
+        slowest = Math.max(slowest, performance.now() - start);
+        await delay(5);
+      }
+      return slowest;
+    },
+  );
+}
+
+const [none, separate, glob] = await Promise.all([
+  idlePercent(() => ({ unused: { user, run: ['true'] } }), 0),
+  idlePercent(
+    (logs) => Object.fromEntries(logs.map((follow, at) => [`app${at}`, { user, follow, metrics }])),
+    FILES,
+  ),
+  idlePercent(
+    ([first = '']) => ({ apps: { user, follow: first.replace(/0\.txt$/, '*.txt'), metrics } }),
+    FILES,
+  ),
+]);
+const idle = (measure: string, ours: number): Comparison => ({
+  measure,
+  ours,
+  unit: '% of a core',
+  peerName: 'no files',
+  peer: none,
+  by: 'difference',
+  target: 0.5,
+});
+report('Always-on sources', [
+  idle(`${FILES} idle files, a command each`, separate),
+  idle(`${FILES} idle files, one glob`, glob),
+  {
+    measure: `Slowest of ${FETCHES} fetches under yes`,
+    unit: 'ms',
+    ours: await slowestFetchMs(['yes']),
+    peerName: 'quiet',
+    peer: await slowestFetchMs(['sleep', '600']),
+    by: 'difference',
+    target: 100,
+  },
+]);
