@@ -12,3 +12,5 @@ export type {
   Stored,
 } from './metric.js';
 export { serveAgent, type Agent, type ServeOptions } from './serve.js';
+export { installAgent, removeAgent } from './install.js';
+export type { InstallOptions } from '../install/index.js';
