@@ -30,26 +30,29 @@ function keepWriting({ logPath, append }) {
   return stop;
 }
 
-test.each(['', '*'])(
-  'ten SIGKILLs while app.log%s grows and rotates leave the totals exact',
-  async (glob) => {
-    const host = await alwaysOnHost((log) => ({ app: { follow: log + glob, format: 'logfmt', metrics } }));
-    await expect.poll(host.values).toEqual({ 'app.sum': 0 });
-    const stopWriting = keepWriting(host);
-    for (let kills = 1; kills <= 10; kills++) {
-      // Spread over the time between two saves.
-      await delay(kills * 110);
-      process.kill(host.agentPid(), 'SIGKILL');
-      await host.restart();
-    }
-    const count = stopWriting();
-    const exact = {
-      'app.lines 0': count / 2,
-      'app.lines 1': count / 2,
-      'app.sum': (count * (count + 1)) / 2,
-    };
-    await expect.poll(host.values).toEqual(exact);
-    expect(await host.pminfo('-f', 'pipe.command.unmatched')).toContain('value 0');
-    expect(host.log().filter(({ level }) => level === 'error')).toEqual([]);
-  },
-);
+// It starts the agent eleven times.
+const timeout = 600_000;
+
+test('ten SIGKILLs while a log grows and rotates leave the totals exact', { timeout }, async () => {
+  const host = await alwaysOnHost((log) => ({
+    plain: { follow: log, format: 'logfmt', metrics },
+    glob: { follow: `${log}*`, format: 'logfmt', metrics },
+  }));
+  const stopWriting = keepWriting(host);
+  for (let kills = 1; kills <= 10; kills++) {
+    await expect.poll(() => host.startsOf('glob')).toHaveLength(kills);
+    // Spread over the time between two saves.
+    await delay(kills * 110);
+    process.kill(host.agentPid(), 'SIGKILL');
+    await host.restart();
+  }
+  const count = stopWriting();
+  const exact = (name) => ({
+    [`${name}.lines 0`]: count / 2,
+    [`${name}.lines 1`]: count / 2,
+    [`${name}.sum`]: (count * (count + 1)) / 2,
+  });
+  await expect.poll(host.values).toEqual({ ...exact('plain'), ...exact('glob') });
+  expect((await host.pminfo('-f', 'pipe.command.unmatched')).match(/(?<=value )\d+/g)).toEqual(['0', '0']);
+  expect(host.log().filter(({ level }) => level === 'error')).toEqual([]);
+});
