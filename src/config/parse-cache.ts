@@ -1,6 +1,5 @@
 import { messageOf } from '../model/errors.js';
 import { isYamlPath, type FileContents } from './configuration.js';
-import { parseApart } from './parse-apart.js';
 import { parseFile } from './parse-file.js';
 import { errorAt } from './problem.js';
 import type { SourceFile } from './scan.js';
@@ -36,6 +35,7 @@ export class ParseCache {
   /** Gives the reason if it fails. */
   private async rememberApart(files: readonly SourceFile[]): Promise<string | undefined> {
     try {
+      const { parseApart } = await import('./parse-apart.js');
       const parsed = await parseApart(files);
       for (const [index, file] of files.entries()) this.remember(file, parsed[index]);
       return undefined;

@@ -73,8 +73,7 @@ class Scanner {
       const tracing = realFolder
         ? tracePath(basename(path), steps, realFolder)
         : tracePath(resolve(path), steps);
-      const target = await tracing.finally(() => this.scan.footprint.addRoute(steps));
-      this.scan.footprint.addContents(target);
+      const target = await tracing.finally(() => this.scan.footprint.addSteps(steps));
       // A second way to the same place, through a symlink, adds nothing.
       if (this.visited.has(target.path)) return;
       this.visited.add(target.path);
@@ -109,6 +108,7 @@ class Scanner {
     } else if (!this.trusts(path, stats, steps)) {
       this.scan.entries.push({ path });
     } else if (stats.isDirectory()) {
+      this.scan.footprint.addListedFolder(target);
       await this.readFolder(path, target.path);
     } else if (stats.size > MAX_FILE_BYTES) {
       this.reject(path, 'the file is over 1 MiB', 'split it into several files', 1);

@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { ChangeDetector } from './change-detector.js';
 import type { Configuration } from './configuration.js';
 import { ParseCache } from './parse-cache.js';
 import { NOTHING_LOADED, reload } from './reload.js';
 import { readableFiles, rootsFor, scanFiles, type Scan, type ScanOptions } from './scan.js';
 
-// Polling sees what inotify misses: a folder that appears, a swapped symlink, a mount.
 const POLL_MS = 500;
 const SETTLE_MS = 200;
 const SETTLE_TRIES = 3;
@@ -23,6 +23,7 @@ export async function watchConfiguration(
   let loaded = NOTHING_LOADED;
   let retryAt = Infinity;
   let closed = false;
+  let changes: ChangeDetector | undefined;
   let timer: NodeJS.Timeout | undefined;
 
   async function load(scan: Scan): Promise<void> {
@@ -30,19 +31,26 @@ export async function watchConfiguration(
     retryAt = scan.interrupted || cache.interrupted ? performance.now() + RETRY_MS : Infinity;
     if (closed) return;
     onLoad(loaded.configuration);
-    timer = setTimeout(() => poll(scan), POLL_MS).unref();
+    changes = new ChangeDetector(scan.footprint);
+    timer = setInterval(poll, POLL_MS).unref();
   }
 
-  function poll(scan: Scan): void {
-    if (scan.footprint.hasChanged() || performance.now() >= retryAt) void settledScan(options).then(load);
-    else timer?.refresh();
+  function poll(): void {
+    if (!changes?.poll() && performance.now() < retryAt) return;
+    stopPolling();
+    void settledScan(options).then(load);
+  }
+
+  function stopPolling(): void {
+    clearInterval(timer);
+    changes?.close();
   }
 
   await load(await scanFiles(options));
   return {
     close() {
       closed = true;
-      clearTimeout(timer);
+      stopPolling();
     },
   };
 }

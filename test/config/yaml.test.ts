@@ -212,6 +212,7 @@ test.each(['', '# note', '---\n', 'commands:\n  # none yet'])('%j holds nothing'
 
 test.each([
   '---\r\ncommands:\r\n  a:\r\n    user: u\r\n    run: [x, "${1}"]\r\n  b:\r\n    user: u\r\n    run:\r\n    - y\r\n...\r\n',
+  "# note\rcommands:\r  a: { user: u, run: [x, '${1}'] }\r  b: { user: u, run: [y] }\r",
   "commands:\n  a: &base { user: u, run: [x, '${1}'] }\n  b:\n    run: [y]\n    <<: *base",
   "commands: { a: { user: &u u, run: [x, '${1}'] } }\n---\ncommands: { b: { user: u, run: [y] } }\n---\n",
   '{ "commands": { "a": { "user": "u", "run": ["x", "${1}"] }, "b": { "user": "u", "run": ["y"] } } }',
@@ -245,4 +246,8 @@ test('pcp-pipe.schema.json is current (npx tsx scripts/write-schema.ts)', () => 
   expect(JSON.parse(readFileSync(join(PACKAGE_ROOT, 'pcp-pipe.schema.json'), 'utf8'))).toEqual(
     editorSchema(),
   );
+});
+
+test('a no-break space pasted from a web page is named', () => {
+  expect(yaml('commands:\n  c:\n    user:\u00a0u\n    run: a').problems[0].hint).toContain('no-break space');
 });

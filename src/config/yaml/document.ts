@@ -1,5 +1,5 @@
 import { isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments } from 'yaml';
-import type { ParsedNode, Scalar, YAMLMap, YAMLSeq } from 'yaml';
+import type { ParsedNode, Scalar, YAMLError, YAMLMap, YAMLSeq } from 'yaml';
 import type { Location } from '../../access/rule.js';
 import { errorAt, type Problem } from '../problem.js';
 
@@ -43,7 +43,8 @@ export class YamlFile {
       prettyErrors: false,
       lineCounter: this.lineCounter,
     };
-    const { text, unquoted } = withoutBareBraces(source);
+    // The library takes a lone CR for part of a line, so a first comment would swallow the file.
+    const { text, unquoted } = withoutBareBraces(source.replace(/\r\n?/g, '\n'));
     const documents = parseAllDocuments(text, options);
     for (const { offset, name } of unquoted) {
       this.report(
@@ -53,11 +54,10 @@ export class YamlFile {
       );
     }
     const errors = documents.flatMap((document) => [...document.errors, ...document.warnings]);
-    const firstOfLine = new Map(errors.toReversed().map((error) => [this.at(error.pos[0]).line, error]));
-    for (const { pos, message, code } of [...firstOfLine.values()].reverse().slice(0, MAX_SYNTAX_ERRORS)) {
-      this.report(pos[0], `bad YAML: ${message}`, SYNTAX_HINTS[code] ?? SYNTAX_HINT);
+    if (errors.length > 0) {
+      this.reportSyntax(errors, text.split('\n'));
+      return;
     }
-    if (errors.length > 0) return;
     const converted = documents.map(({ contents }) => this.convert(contents));
     if (sizeOf(converted) <= MAX_EXPANDED_SIZE) this.documents = converted.map(({ data }) => data);
     else this.report(0, 'its aliases expand to over 2 MiB', 'use fewer aliases, or split the file');
@@ -73,6 +73,15 @@ export class YamlFile {
       data = (data as Record<PropertyKey, Data>)[key];
     }
     return this.at(offset);
+  }
+
+  private reportSyntax(errors: readonly YAMLError[], lines: readonly string[]): void {
+    const firstOfLine = new Map(errors.toReversed().map((error) => [this.at(error.pos[0]).line, error]));
+    for (const { pos, message, code } of [...firstOfLine.values()].reverse().slice(0, MAX_SYNTAX_ERRORS)) {
+      const pasted = /:\u00a0|^ *\u00a0/.test(lines[this.at(pos[0]).line - 1] ?? '');
+      const hint = pasted ? 'replace the no-break space on this line with a plain one' : SYNTAX_HINTS[code];
+      this.report(pos[0], `bad YAML: ${message}`, hint ?? SYNTAX_HINT);
+    }
   }
 
   private convert(node: ParsedNode | null): Sized {

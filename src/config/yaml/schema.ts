@@ -96,7 +96,6 @@ export const commandKeys = keys({
 }).partial();
 
 export type CommandKeys = z.output<typeof commandKeys>;
-export type ParameterKeys = z.output<typeof parameter>;
 
 /** The top of a file, whose commands are checked one by one. */
 export const fileKeys = keys({ commands: mapOf(z.unknown()).nullish() }).nullable();
