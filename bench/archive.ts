@@ -68,18 +68,20 @@ function findPeers(folder: string): { name: string; write: Writer; target: numbe
 }
 
 function compare(folder: string): Comparison[] {
-  const medianOf = (write: Writer): number =>
-    median(Array.from({ length: ROUNDS }, () => measure(folder, write)));
   // Like the peers, ours runs in a new process each time, so its figure includes warming up.
-  const ours = medianOf((base) =>
-    Number(output(process.execPath, ...process.execArgv, here('archive.ts'), base)),
-  );
-  return findPeers(folder).map(({ name, write, target }) => ({
+  const inNode: Writer = (base) =>
+    Number(output(process.execPath, ...process.execArgv, here('archive.ts'), base));
+  const peers = findPeers(folder);
+  const writers = [inNode, ...peers.map(({ write }) => write)];
+  // They take turns, so that a change in the machine's load falls on all of them.
+  const rounds = Array.from({ length: ROUNDS }, () => writers.map((write) => measure(folder, write)));
+  const medianOf = (writer: number): number => median(rounds.map((round) => round[writer] ?? NaN));
+  return peers.map(({ name, target }, index) => ({
     measure: 'CPU for a record',
     unit: 'µs',
-    ours,
+    ours: medianOf(0),
     peerName: name,
-    peer: medianOf(write),
+    peer: medianOf(index + 1),
     target,
   }));
 }

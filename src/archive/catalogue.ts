@@ -1,7 +1,14 @@
 import { PM_ERR, PcpError } from '../model/errors.js';
-import { MAX_DOMAIN, MAX_SERIAL, NO_INDOM, domainOf, packIndom } from '../model/ids.js';
+import { MAX_DOMAIN, MAX_SERIAL, NO_INDOM, NO_INSTANCE, domainOf, packIndom } from '../model/ids.js';
 import type { Labels } from '../model/labels.js';
-import { SEMANTICS_CODES, TYPE_CODES, isMetricName, prefixesOf, type Descriptor } from '../model/metric.js';
+import {
+  SEMANTICS_CODES,
+  TYPE_CODES,
+  isMetricName,
+  prefixesOf,
+  type Descriptor,
+  type ValueType,
+} from '../model/metric.js';
 import { parseUnits } from '../model/units.js';
 import { Instances } from './instances.js';
 import { descriptionRecords, labelRecords, type MetaRecord } from './meta-records.js';
@@ -16,6 +23,12 @@ export interface DeclaredMetric extends Metric, Descriptor {
   readonly isEvent: boolean;
   /** The number of the last sample that it was in, which shows a repeat cheaply. */
   seenIn: number;
+  /** Carries each lone number to the encoder, so that the commonest entry of a sample allocates nothing. */
+  readonly numberSet: {
+    pmid: number;
+    type: ValueType;
+    values: [{ instance: number; value: number | bigint }];
+  };
 }
 
 /** An archive's metrics and instance domains, and what `.meta` has yet to be told of them. */
@@ -131,6 +144,7 @@ export class Catalogue {
       instances,
       isEvent,
       seenIn: 0,
+      numberSet: { pmid, type, values: [{ instance: NO_INSTANCE, value: 0 }] },
     };
   }
 }

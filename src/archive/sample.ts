@@ -11,7 +11,7 @@ import type { Reading, Sample, Value } from './types.js';
 /** Numbers each sample and each reading. */
 let lastSerial = 0;
 
-/** Checks a sample against what was declared. The encoder checks that each value fits its type. */
+/** Checks a sample against what was declared. The encoder checks the values. The sets are lent until the next call. */
 export function toValueSets(catalogue: Catalogue, sample: Sample): ValueSet[] {
   const sets: ValueSet[] = [];
   const serial = ++lastSerial;
@@ -25,7 +25,15 @@ export function toValueSets(catalogue: Catalogue, sample: Sample): ValueSet[] {
     }
     if (metric.seenIn === serial) throw new PcpError(EINVAL, `${metric.name} is in the sample twice`);
     metric.seenIn = serial;
-    sets.push(toValueSet(metric, entry[1]));
+    const reading = entry[1];
+    if (
+      (typeof reading === 'number' || typeof reading === 'bigint') &&
+      !metric.instances &&
+      !metric.isEvent
+    ) {
+      metric.numberSet.values[0].value = reading;
+      sets.push(metric.numberSet);
+    } else sets.push(toValueSet(metric, reading));
   }
   if (sets.length > 0) return sets;
   throw new PcpError(PM_ERR.TOOSMALL, 'a sample cannot be empty, as PCP would read it as a mark');

@@ -52,13 +52,14 @@ export function writeDescriptor(out: ByteWriter, { pmid, type, indom, semantics,
  * writer's offset of the PDU, or 8 bytes before an archive record. Throws a PcpError for a value that does not fit.
  */
 export function writeValueSets(out: ByteWriter, sets: readonly ValueSet[], origin = 0): void {
-  out.word(sets.length);
-  let setAt = out.claim(sets.reduce((bytes, set) => bytes + setBytes(set), 0));
+  let bytes = 0;
+  for (const set of sets) bytes += setBytes(set);
+  let setAt = out.word(sets.length).claim(bytes);
   for (const set of sets) {
     out.setWord(setAt, set.pmid);
     out.setWord(setAt + 4, 'error' in set ? set.error : set.values.length);
-    if ('values' in set && set.values.length > 0) writeValues(out, set, set.values, setAt + 8, origin);
-    setAt += setBytes(set);
+    const hasValues = 'values' in set && set.values.length > 0;
+    setAt = hasValues ? writeValues(out, set, set.values, setAt + 8, origin) : setAt + 8;
   }
 }
 
@@ -66,22 +67,24 @@ function setBytes(set: ValueSet): number {
   return 'values' in set && set.values.length > 0 ? 12 + 8 * set.values.length : 8;
 }
 
+/** Returns where the set ends. */
 function writeValues(
   out: ByteWriter,
   metric: Typed,
   values: readonly InstanceValue[],
   formatAt: number,
   origin: number,
-): void {
+): number {
   const inline = metric.type === 'i32' || metric.type === 'u32';
   out.setWord(formatAt, inline ? 0 : 1);
   let at = formatAt + 4;
   for (const { instance, value } of values) {
     out.setWord(at, instance);
-    out.setWord(at + 4, inline ? Number(checked(metric, value)) : (out.length - origin) / 4);
+    out.setWord(at + 4, inline ? Number(checked(metric, value)) : (out.length - origin) >>> 2);
     if (!inline) writeBlock(out, metric, value);
     at += 8;
   }
+  return at;
 }
 
 function checked({ pmid, type }: Typed, value: Value): Value {
