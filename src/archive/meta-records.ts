@@ -9,7 +9,7 @@ import { TEXT_FLAGS } from '../wire/messages.js';
 import { writeFramed, writeStamp, type Version } from './records.js';
 import type { Description } from './types.js';
 
-export interface EncodedLabelSet {
+interface EncodedLabelSet {
   readonly instance: number;
   readonly labels: EncodedLabels;
 }

@@ -20,7 +20,7 @@ export function resolveSettings(base: string, options: ArchiveOptions): Settings
   if (!(volumeBytes >= 1 && volumeBytes <= MAX_FILE_BYTES)) {
     throw new RangeError(`volumeBytes must be from 1 to ${MAX_FILE_BYTES}, not ${volumeBytes}`);
   }
-  const timezone = tzValue(options.timezone ?? hostTimezone());
+  const timezone = tzValue(properCase(options.timezone ?? hostTimezone()));
   checkField('host', host, FIELD_BYTES[version].host);
   checkField('timezone', timezone, FIELD_BYTES[version].timezone);
   return { base: resolve(base), version, host, timezone, mode, volumeBytes };
@@ -28,6 +28,13 @@ export function resolveSettings(base: string, options: ArchiveOptions): Settings
 
 function hostTimezone(): string {
   return process.env.TZ || new Intl.DateTimeFormat().resolvedOptions().timeZone || 'UTC';
+}
+
+/** JavaScript takes `europe/paris`, which the C library would silently read as UTC. */
+function properCase(timezone: string): string {
+  if (!timezone.includes('/')) return timezone;
+  const wanted = timezone.toLowerCase();
+  return Intl.supportedValuesOf('timeZone').find((name) => name.toLowerCase() === wanted) ?? timezone;
 }
 
 /** `$TZ` counts hours westward, and PCP 7 refuses its `<+0530>` form of name. */

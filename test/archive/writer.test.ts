@@ -184,6 +184,7 @@ test('derived ids never change between releases', () => {
 
 test.each([
   ['Asia/Tokyo', '07:13:20'],
+  ['europe/paris', '23:13:20'],
   ['+05:30', '03:43:20'],
   ['-0800', '14:13:20'],
   ['<+0530>-5:30', '03:43:20'],

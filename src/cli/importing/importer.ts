@@ -49,6 +49,10 @@ export class Importer {
     return this.#previousTime !== undefined;
   }
 
+  get furthestBehindMs(): number {
+    return this.#reorderer.furthestBehindMs;
+  }
+
   /** Throws if no line had a time. */
   end(): void {
     if (!this.hasTime) throw new Error(this.#whyNoTime());

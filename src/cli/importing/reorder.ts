@@ -12,6 +12,8 @@ export interface Timed<Line> {
 
 /** Puts lines in order of time, within a window. Lines with equal times keep their order. */
 export class Reorderer<Line> {
+  /** The window that would have been enough. */
+  furthestBehindMs = 0;
   #held: Timed<Line>[] = [];
   #sortAt = MIN_SORTED_LINES;
   #newest = -Infinity;
@@ -32,6 +34,7 @@ export class Reorderer<Line> {
     }
     const misplaced = time < Math.max(this.#newest - this.windowMs, this.#releasedTo);
     this.#newest = Math.max(this.#newest, time);
+    this.furthestBehindMs = Math.max(this.furthestBehindMs, this.#newest - time);
     this.#hold({ time: misplaced ? this.#newest : time, misplaced, line });
   }
 

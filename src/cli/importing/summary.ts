@@ -1,6 +1,8 @@
 import type { LineCounts } from '../../extract/extractor.js';
+import { formatDuration } from '../../model/duration.js';
 import { printable } from '../../model/text.js';
 import type { Oddity } from './importer.js';
+import type { Timing } from './options.js';
 import type { Written } from './sampler.js';
 
 export interface Summary extends Readonly<LineCounts>, Readonly<Written> {
@@ -16,16 +18,21 @@ export function formatJson(summary: Summary): string {
   return `${JSON.stringify({ ...summary, from: showTime(summary.from), to: showTime(summary.to) })}\n`;
 }
 
-export function formatSummary(summary: Summary): string {
+export function formatSummary(summary: Summary, furthestBehindMs: number, { reorderMs }: Timing): string {
   const { archive, samples, marks, from, to, lines, unmatched, skipped, untimed, misplaced } = summary;
   const report = [
     `Wrote ${archive}: ${counted(samples, 'sample')} and ${counted(marks, 'mark')}, from ${showTime(from)} to ${showTime(to)}`,
     `${counted(lines, 'line')}, ${unmatched} unmatched, ${skipped} skipped`,
     ...describe(untimed, 'had no readable time, and took that of the line before'),
     ...describe(misplaced, 'came too far out of order, and took the time of the lines nearby'),
-    ...(misplaced.first ? ['  hint: give the oldest file first, or raise --reorder'] : []),
+    ...(furthestBehindMs > reorderMs ? [reorderHint(furthestBehindMs)] : []),
   ];
   return `${report.map(printable).join('\n')}\n`;
+}
+
+function reorderHint(behindMs: number): string {
+  const enough = formatDuration(Math.ceil(behindMs / 60_000) * 60_000);
+  return `  hint: lines were up to ${enough} behind; give the oldest file first, or raise --reorder`;
 }
 
 function describe({ count, first }: Oddity, fault: string): string[] {

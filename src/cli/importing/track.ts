@@ -17,8 +17,19 @@ export class Track {
     { type, semantics, units, help, hasInstances }: PublishedMetric,
     private readonly startsAtZero: boolean,
   ) {
-    this.#instances = hasInstances ? archive.instanceDomain(name) : undefined;
-    this.#metric = archive.metric({ name, type, semantics, units, help, instances: this.#instances });
+    const longHelp = help.trim();
+    const description = { help: longHelp.split('\n')[0], longHelp };
+    this.#instances = hasInstances
+      ? archive.instanceDomain(name, { help: `Instances of ${name}` })
+      : undefined;
+    this.#metric = archive.metric({
+      name,
+      type,
+      semantics,
+      units,
+      instances: this.#instances,
+      ...description,
+    });
   }
 
   /** Takes the newest values, and gives the entry for the sample before them. */

@@ -43,7 +43,9 @@ test.skipIf(!hasSharedData)(
 test.skipIf(!hasSharedData)('the rsyncd sample imports with a time pattern', async () => {
   const time = { field: 'time', format: 'yyyy/MM/dd HH:mm:ss' };
   const rules = { ...SAMPLES.rsyncd.rules, match: '^(?<time>\\S+ \\S+)', time };
-  const { samples } = await imported(rules, [sharedLog('rsyncd')], '--timezone', 'Australia/Sydney');
+  const { samples, stdout } = await imported(rules, [sharedLog('rsyncd')], '--timezone', 'Australia/Sydney');
+  // Some of the daemon's processes logged in another zone, eight hours ahead.
+  expect(stdout).toMatch(/113 lines came too far out of order.*\n.*up to 8h behind/);
   expect(T0 + samples[0][0]).toBe(Date.parse('2011-02-22T21:50:30+11:00') / 1000);
   expect(samples.at(-1)[1]).toEqual(knownValues('rsyncd'));
 });
