@@ -38,7 +38,8 @@ export async function recordRun(first: RemoteRun, options: RecordOptions): Promi
       run.agent.client.close();
       await options.warn(`${ending.complaint}; waiting for it to come back`);
       const resumed = await resubscribe(run.command.name, options);
-      if (!resumed) return await recorder.close(endingOf({ state: 'stopped' }, stop.signal));
+      if (!resumed)
+        return await recorder.close(endingOf(run.command.name, { state: 'stopped' }, stop.signal));
       run = resumed;
       await options.warn(`${run.command.name} is back`);
     }

@@ -38,7 +38,10 @@ export class Recorder {
     this.#write(stamp, [this.#own(state, 'running'), ...parameters]);
     this.#timers = [setInterval(() => void this.#sample(), this.intervalMs)];
     // A requested run waits for us, so only an always-on source can leave a gap.
-    if (command.start !== 'request') this.#timers.push(setInterval(() => this.#noticeSuspend(true), TICK_MS));
+    if (command.start !== 'request') {
+      this.#awakeAt = Date.now();
+      this.#timers.push(setInterval(() => this.#noticeSuspend(true), TICK_MS));
+    }
     await this.#sample();
   }
 

@@ -26,12 +26,12 @@ export function signalStatus(signal: NodeJS.Signals): number {
 }
 
 /** If the caller asked for a stop, `stop` is aborted with the name of the signal that made it ask. */
-export function endingOf({ state, status, message }: RunReport, stop: AbortSignal): Ending {
+export function endingOf(name: string, { state, status, message }: RunReport, stop: AbortSignal): Ending {
   if ((state === 'exited' || state === 'signalled') && status !== undefined) return { state, status };
   if (state === 'stopped' && stop.aborted) {
     return { state, status: status ?? signalStatus(stop.reason as NodeJS.Signals) };
   }
-  const complaint = message || `the run ended as "${state}"`;
+  const complaint = `${name}: ${message || state}`;
   return { state, status: state === 'timeout' ? TIMED_OUT : OWN_FAILURE, complaint };
 }
 

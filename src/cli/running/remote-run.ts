@@ -52,7 +52,7 @@ export class RemoteRun {
         .catch(() => undefined);
       const reason =
         cause.code === PM_ERR.PERMISSION ? "pmcd's access rules do not let you store" : cause.message;
-      throw new Error(report?.message ?? `cannot start ${this.command.name}: ${reason}`, { cause });
+      throw new Error(`cannot run ${this.command.name}: ${report?.message ?? reason}`, { cause });
     }
   }
 
@@ -71,7 +71,7 @@ export class RemoteRun {
     if (stop.aborted) askToStop();
     stop.addEventListener('abort', askToStop);
     try {
-      return endingOf(await this.#drain(receive, heartbeat), stop);
+      return endingOf(this.command.name, await this.#drain(receive, heartbeat), stop);
     } catch (error) {
       if (error instanceof RunLost) return lostEnding(`${this.command.name} was cut off: ${error.message}`);
       throw error;
