@@ -13,6 +13,7 @@ base      vmstat                        procps              procps-ng
 optional  iostat                        sysstat             sysstat
 optional  strace                        strace              strace
 optional  ss                            iproute2            iproute
+optional  perf                          linux-perf          perf
 optional  gcc                           gcc                 gcc
 optional  /usr/include/stdio.h          libc6-dev           glibc-devel
 optional  man                           man-db              man-db

@@ -12,9 +12,14 @@ export function register(program: Command): void {
     .command('install')
     .description("put the agent into this host's pmcd, or upgrade it")
     .option('--no-questions', 'do not ask for log files and commands, even on a terminal')
+    .option('--json', 'print JSON, and ask nothing')
     .addHelpText('after', EXAMPLES)
-    .action(async ({ questions }: { questions: boolean }) => {
+    .action(async ({ questions, json }: { questions: boolean; json?: boolean }) => {
       const { installPipeAgent } = await import('./installing/install-pipe.js');
-      await installPipeAgent(questions && process.stdin.isTTY && process.stdout.isTTY);
+      const { formatReport } = await import('./installing/report.js');
+      const report = await installPipeAgent(
+        questions && !json && process.stdin.isTTY && process.stdout.isTTY,
+      );
+      console.log(json ? JSON.stringify(report, null, 2) : formatReport(report));
     });
 }

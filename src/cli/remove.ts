@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
+import { agentFolder, configuredAgent, installedAgent } from '../install/status.js';
 import { printable } from '../model/text.js';
 import { pcpSetting } from '../os/pcp-conf.js';
 
@@ -14,33 +15,38 @@ export function register(program: Command): void {
   program
     .command('remove')
     .description("stop the agent and its commands, and take it out of this host's pmcd")
+    .option('--json', 'print JSON')
     .addHelpText('after', EXAMPLES)
-    .action(async () => console.log((await remove()).map(printable).join('\n')));
+    .action(async ({ json }: { json?: boolean }) => {
+      const { removeAgent } = await import('../install/index.js');
+      const flags = configuredAgent('pipe')?.command.slice(1).join(' ');
+      const removed = await removeAgent({ name: 'pipe' });
+      const kept = keptPaths();
+      const words = describe(removed, flags, kept).map(printable).join('\n');
+      console.log(json ? JSON.stringify({ removed, kept }, null, 2) : words);
+    });
 }
 
-async function remove(): Promise<string[]> {
-  const { removeAgent } = await import('../install/index.js');
-  const { agentFolder, configuredAgent, installedAgent } = await import('../install/status.js');
-  const stockScript = (name: string): string => `cd ${agentFolder('pipe')} && ./${name}`;
-  const flags = configuredAgent('pipe')?.command.slice(1).join(' ');
-  const removed = await removeAgent({ name: 'pipe' });
+function keptPaths(): string[] {
+  return [
+    join(agentFolder('pipe'), 'pipe.conf'),
+    join(pcpSetting('PCP_SYSCONF_DIR'), 'pipe.conf.d'),
+    join(pcpSetting('PCP_VAR_DIR'), 'pipe'),
+  ].filter((path) => existsSync(path));
+}
 
+function describe(removed: boolean, flags: string | undefined, kept: readonly string[]): string[] {
+  const stockScript = (name: string): string => `cd ${agentFolder('pipe')} && ./${name}`;
   if (installedAgent() === 'stock') {
     const outcome = removed ? "Removed pcp-pipe's files." : 'pcp-pipe is not installed.';
     return [outcome, `pmcd still runs the stock pipe agent. To remove that: ${stockScript('Remove')}`];
   }
   if (!removed) return ['pcp-pipe is not installed.'];
-  const kept = [
-    join(agentFolder('pipe'), 'pipe.conf'),
-    join(pcpSetting('PCP_SYSCONF_DIR'), 'pipe.conf.d'),
-    join(pcpSetting('PCP_VAR_DIR'), 'pipe'),
-  ];
+  const hasStock = existsSync(join(agentFolder('pipe'), 'Install'));
   return [
     `Removed the pipe agent${flags ? ` (its flags were ${flags})` : ''}.`,
-    ...kept.filter((path) => existsSync(path)).map((path) => `Kept ${path}`),
+    ...kept.map((path) => `Kept ${path}`),
     // It is not brought back unasked, as it would open commands that our access rules close.
-    ...(existsSync(join(agentFolder('pipe'), 'Install'))
-      ? [`To go back to the stock agent: ${stockScript('Install')}`]
-      : []),
+    ...(hasStock ? [`To go back to the stock agent: ${stockScript('Install')}`] : []),
   ];
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectPmcd, type PmcdClient } from '../client/connection.js';
+import { messageOf } from '../model/errors.js';
 import { pcpSetting } from '../os/pcp-conf.js';
 import { decodeValue } from '../wire/decode-values.js';
 import type { Changes } from './changes.js';
@@ -29,10 +30,12 @@ function readNumber(metric: string): Promise<number> {
 
 /** The pid of this host's pmcd, or undefined if it is down. */
 export async function findPmcd(): Promise<number | undefined> {
-  const pid = await readNumber('pmcd.pid').catch((error: unknown) => {
+  const pid = await readNumber('pmcd.pid').catch((cause: unknown) => {
     // PCP's start script kills any pmcd that it finds, so one that merely does not answer is not down.
-    if (listProcesses().some(({ name }) => name === 'pmcd')) throw error;
-    return undefined;
+    const other = listProcesses().find(({ name }) => name === 'pmcd');
+    if (!other) return undefined;
+    const advice = 'stop it, or set PMCD_SOCKET to its socket';
+    throw new Error(`${messageOf(cause)}\nProcess ${other.pid} is a pmcd: ${advice}`, { cause });
   });
   // pmcd runs unprivileged, and its word alone must not aim root's signals.
   if (pid === undefined || readProcess(pid)?.name === 'pmcd') return pid;

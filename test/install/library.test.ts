@@ -5,10 +5,7 @@ import { snapshot, valuesOf } from './host.js';
 const PROJECT = '/var/tmp/my agent';
 
 const call = (host, code) =>
-  host.attempt(
-    'cd "$CHECKOUT"; node --input-type=module',
-    `import * as pmda from './dist/install/index.js'; ${code}`,
-  );
+  host.attempt('cd "$CHECKOUT"; node --input-type=module', `import * as pmda from 'pcp-pipe/pmda'; ${code}`);
 
 async function install(host, options) {
   const all = { name: 'shop', domain: 300, entry: `${PROJECT}/lib/agent.js`, ...options };

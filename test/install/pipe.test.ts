@@ -121,6 +121,14 @@ describe.skipIf(!canMakeHosts)('Install and Remove', () => {
     expect((await host.attempt('pminfo pipe')).stderr).toContain('Unknown metric name');
   });
 
+  test('a pmcd that listens elsewhere is not taken for down, since starting one would kill it', async () => {
+    const host = await hostWith(GREET);
+    const pid = await valuesOf(host, 'pmcd.pid');
+    const outcome = await host.attempt(`PMCD_SOCKET=/run/absent ${INSTALL}`);
+    expect(outcome).toMatchObject({ status: 1, stderr: expect.stringContaining(`Process ${pid} is a pmcd`) });
+    expect(await valuesOf(host, 'pmcd.pid')).toBe(pid);
+  });
+
   test('where their names are free, Install and Remove stand in the agent folder and work from there', async () => {
     const host = await hostWith(GREET);
     await host.sh('rm -rf "$PCP_PMDAS_DIR/pipe"');

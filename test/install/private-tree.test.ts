@@ -47,14 +47,25 @@ test('Install and Remove follow $PCP_CONF into a private tree, which takes no ro
   onTestFinished(() => pmcd.stop());
   const before = readFileSync(at('pmcd.conf'), 'utf8');
 
-  expect(await pcpPipe(['install'], { env })).toMatchObject({ status: 0, stderr: '' });
+  const installed = await pcpPipe(['install', '--json'], { env });
+  expect(installed).toMatchObject({ status: 0, stderr: '' });
+  expect(JSON.parse(installed.stdout)).toMatchObject({
+    replaced: 'none',
+    startedPmcd: false,
+    taken: [],
+    configPath: at('SYSCONF/pipe.conf.d'),
+  });
   expect(readFileSync(at('pmcd.conf'), 'utf8')).toContain(at('PMDAS/pipe/runtime/pmdapipe'));
   expect(await run([at('BINADM/pcp-pipe'), 'run', 'greet'], { env })).toMatchObject({
     status: 0,
     stdout: 'hello\n',
   });
 
-  expect(await pcpPipe(['remove'], { env })).toMatchObject({ status: 0, stderr: '' });
+  const removed = await pcpPipe(['remove', '--json'], { env });
+  expect(JSON.parse(removed.stdout)).toEqual({
+    removed: true,
+    kept: expect.arrayContaining([at('PMDAS/pipe/pipe.conf')]),
+  });
   expect(readFileSync(at('pmcd.conf'), 'utf8')).toBe(before);
   expect(existsSync(at('PMDAS/pipe/runtime'))).toBe(false);
 });

@@ -29,7 +29,7 @@ async function converse(host, dialogue, flags = '') {
 describe.skipIf(!canMakeHosts || !hasProgram('script'))("Install's questions", () => {
   test('a log file becomes a follow command, and a command is opened to a group', async () => {
     const host = await throwawayHost();
-    await host.write('/var/log/my shop.log', '');
+    await host.sh('install -o daemon -m 600 /dev/null "/var/log/my shop.log"');
     const command = `echo "it's: $(id -un)" # note`;
     const group = (await host.sh('id -gn nobody')).trim();
     const { status, screen } = await converse(host, [
@@ -51,7 +51,7 @@ describe.skipIf(!canMakeHosts || !hasProgram('script'))("Install's questions", (
     ]);
     expect({ status, screen }).toEqual({ status: 0, screen: expect.stringContaining(`group ${group}`) });
     expect(parse(await host.sh('cat "$PCP_SYSCONF_DIR/pipe.conf.d/shop.yaml"'))).toEqual({
-      commands: { shop: { user: 'nobody', follow: '/var/log/my shop.log' } },
+      commands: { shop: { user: 'daemon', follow: '/var/log/my shop.log' } },
     });
     expect(await host.sh(`${AS_NOBODY} pcp pipe run whoami`)).toBe("it's: daemon\n");
 

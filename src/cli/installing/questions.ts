@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as prompts from '@clack/prompts';
 import { stringify } from 'yaml';
 import { printable } from '../../model/text.js';
-import { findGroupId, findUserId } from '../../os/accounts.js';
+import { findGroupId, findUserById, findUserId } from '../../os/accounts.js';
 
 type Allowed = 'everyone' | Partial<Record<'users' | 'groups', string[]>>;
 
@@ -25,9 +25,14 @@ export async function askForCommands(
       if (names.has(text)) return 'Another command has that name';
       return existsSync(pathOf(text)) ? `${pathOf(text)} exists already` : undefined;
     });
-    const question =
-      'follow' in source ? 'The user whose rights it is read with' : 'The user that it runs as';
-    const [user] = await askAccounts(question, 'user', 'nobody');
+    const [user] =
+      'follow' in source
+        ? await askAccounts(
+            'The user whose rights it is read with',
+            'user',
+            await likelyReader(source.follow),
+          )
+        : await askAccounts('The user that it runs as', 'user', 'nobody');
     const allow = await askAllowed();
     names.add(name);
     files.set(
@@ -52,6 +57,13 @@ async function askSource(): Promise<{ follow: string } | { run: string } | undef
     return existsSync(text) && !statSync(text).isFile() ? 'That is not a regular file' : undefined;
   });
   return { follow };
+}
+
+/** The least of users for a file that everyone can read, and otherwise its owner. */
+async function likelyReader(path: string): Promise<string> {
+  const stats = existsSync(path) ? statSync(path) : undefined;
+  const owner = stats && !(stats.mode & 0o004) ? await findUserById(stats.uid) : undefined;
+  return owner?.name ?? 'nobody';
 }
 
 async function askAllowed(): Promise<Allowed | undefined> {
