@@ -5,6 +5,7 @@ const EXAMPLES = `
 Examples:
   pcp-pipe try web --input /var/log/nginx/access.log
   journalctl -t sshd | pcp-pipe try sshd -c draft.yaml --input -
+  pcp-pipe try system --for 30s
   pcp-pipe try filesystems --json`;
 
 export function register(program: Command): void {
@@ -14,6 +15,7 @@ export function register(program: Command): void {
     .argument('<name>', 'a command that has metrics')
     .option('-c, --config <path>', "a file or folder to use instead of the agent's")
     .option('--input <file>', 'read this file, or - for stdin, instead of running the command')
+    .option('--for <time>', 'how long to follow a file or run an always-on command', '10s')
     .option('--json', 'print JSON')
     .addHelpText('after', EXAMPLES)
     .action(async (name: string, options: TryOptions) => {

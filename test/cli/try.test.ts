@@ -1,16 +1,14 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { SAMPLES, examplePath } from '../extract/samples.js';
-import { SHARED_DATA, hasSharedData, pcpPipe, tempFolder } from '../support/programs.js';
+import { ME } from '../support/pipe-client.js';
+import { CLI, SHARED_DATA, hasSharedData, isRoot, pcpPipe, start, tempFolder } from '../support/programs.js';
 
 function configWith(command) {
   const path = join(tempFolder(), 'draft.yaml');
-  writeFileSync(
-    path,
-    JSON.stringify({ commands: { web: { user: 'nobody', follow: '/none.log', ...command } } }),
-  );
+  writeFileSync(path, JSON.stringify({ commands: { web: { user: ME, follow: '/none.log', ...command } } }));
   return path;
 }
 
@@ -93,6 +91,55 @@ test.each([
   const config = configWith({ metrics: { n: { type: 'count' } }, ...rules });
   const result = await pcpPipe(['try', ...args, '-c', config], { input: gzipSync('line\n') });
   expect(result).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining(message) });
+});
+
+describe('without --input', () => {
+  const rules = { format: 'logfmt', follow: undefined, metrics: { v: { type: 'gauge', value: 'v' } } };
+  const argsFor = (command) => ['try', 'web', '--json', '-c', configWith({ ...rules, ...command })];
+
+  test.each([{ every: '1h' }, { cron: '0 0 1 1 *' }, 'always'])(
+    'runs %j at once, and once',
+    async (start) => {
+      const result = await pcpPipe([...argsFor({ run: 'echo v=$V', env: { V: '7' }, start }), '--for', '1h']);
+      expect(valuesIn(result)).toEqual({ v: 7 });
+      expect(result.status).toBe(0);
+    },
+  );
+
+  test('keeps the values of a run that fails, and shows its stderr and status', async () => {
+    const result = await pcpPipe(argsFor({ run: 'echo v=7; echo oops >&2; exit 3', start: { every: '1h' } }));
+    expect(result).toMatchObject({ status: 1, stderr: 'oops\npcp-pipe: the command exited with status 3\n' });
+    expect(result.stdout).toContain('"value":7');
+  });
+
+  test('Ctrl-C shows the values so far and ends the command', async () => {
+    const config = argsFor({
+      run: 'echo v=$$; head -c 999999 /dev/zero; echo ready >&2; exec sleep 600',
+      start: 'always',
+    });
+    const { child, done } = start([process.execPath, CLI, ...config, '--for', '1h']);
+    child.stderr.once('data', () => child.kill('SIGINT'));
+    const { status, stdout } = await done;
+    expect(status).toBe(0);
+    expect(existsSync(`/proc/${JSON.parse(stdout).metrics[0].value}`)).toBe(false);
+  });
+
+  test('follows a file from its end for the given time, and points to --input if nothing comes', async () => {
+    const follow = join(tempFolder(), 'app.log');
+    writeFileSync(follow, 'v=7\n');
+    const { stdout, stderr } = await pcpPipe([...argsFor({ follow }), '--for', '200ms']);
+    expect(JSON.parse(stdout)).toEqual({ metrics: [], lines: 0, unmatched: 0 });
+    expect(stderr).toContain('use --input');
+  });
+
+  test.skipIf(!isRoot)('the df example measures this machine', async () => {
+    const { stdout } = await pcpPipe(['try', 'filesystems', '-c', examplePath('df.yaml'), '--json']);
+    expect(JSON.parse(stdout).metrics).toContainEqual({
+      name: 'used',
+      labels: { mount: '/dev' },
+      value: expect.any(Number),
+    });
+  });
 });
 
 describe('the shipped example', () => {

@@ -1,18 +1,24 @@
 import type { Findings } from '../../extract/diagnosis.js';
-import type { Extractor, PublishedMetric, PublishedValue } from '../../extract/extractor.js';
+import type { LineCounts, PublishedMetric, PublishedValue } from '../../extract/extractor.js';
 import { printable } from '../../model/text.js';
 import { formatTable, type Cell } from '../table.js';
 
 const BAR_WIDTH = 30;
 const MAX_SERIES_SHOWN = 50;
 const MAX_TEXT_SHOWN = 200;
+const NO_LINES: LineCounts = { lines: 0, unmatched: 0, skipped: 0 };
+
+export interface Totals {
+  readonly metrics: readonly PublishedMetric[];
+  readonly counts: Readonly<LineCounts> | undefined;
+}
 
 /** Without the labels that are only there for pmproxy. */
 function ownLabels({ labels }: PublishedValue): [name: string, value: string][] {
   return Object.entries(labels).filter(([name]) => name !== 'instid' && name !== 'instname');
 }
 
-export function formatJson({ metrics, counts }: Extractor): string {
+export function formatJson({ metrics, counts = NO_LINES }: Totals): string {
   // Values are written by hand, because JSON.stringify cannot write a 64-bit integer.
   const entries = metrics.flatMap((metric) =>
     metric.values().map((instance) => {
@@ -23,7 +29,7 @@ export function formatJson({ metrics, counts }: Extractor): string {
   return `{"metrics":[${entries.join(',')}],"lines":${counts.lines},"unmatched":${counts.unmatched}}\n`;
 }
 
-export function formatReport({ metrics, counts }: Extractor, findings: Findings): string {
+export function formatReport({ metrics, counts = NO_LINES }: Totals, findings: Findings): string {
   const table = formatTable(['Metric', 'Labels', 'Value', 'Units'], metrics.flatMap(rowsOf));
   const summary = `${counts.lines} ${counts.lines === 1 ? 'line' : 'lines'}, ${counts.unmatched} unmatched, ${counts.skipped} skipped`;
   return `${table}${[summary, ...describe(findings)].map(printable).join('\n')}\n`;

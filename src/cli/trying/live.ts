@@ -1,0 +1,69 @@
+import type { Command } from '../../config/command.js';
+import type { ExtractorOptions } from '../../extract/extractor.js';
+import { formatDuration } from '../../model/duration.js';
+import { printable } from '../../model/text.js';
+import type { Ending } from '../../sources/process-ending.js';
+import { Source } from '../../sources/source.js';
+
+/** How long a scheduled command may take, if it has no `timeout` and a calendar for its turns. */
+const CRON_LIMIT_MS = 600_000;
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+
+interface Trial {
+  readonly inspect: ExtractorOptions['inspect'];
+  /** For a source that does not end by itself. */
+  readonly durationMs: number;
+  /** Called once, while the source still has its values. */
+  readonly report: (source: Source) => void;
+}
+
+const note = (message: string): void => void process.stderr.write(`pcp-pipe: ${printable(message)}\n`);
+
+/** Runs the source as the agent would, but only once, and saves nothing. Says whether all went well. */
+export async function runLive(command: Command, { inspect, durationMs, report }: Trial): Promise<boolean> {
+  let finish: (ending?: Ending) => void = () => {};
+  const finished = new Promise<Ending | undefined>((resolve) => (finish = resolve));
+  const interrupt = (): void => finish();
+  let warned = false;
+  const source = new Source(startingNow(command), {
+    inspect,
+    observer: {
+      started: () => process.stderr.isTTY && note(announcement(command, durationMs)),
+      output: (_, bytes, __, stream) => stream === 'stderr' && showStderr(bytes),
+      ended: (_, ending) => finish(ending),
+    },
+    warn: (message) => {
+      warned = true;
+      note(message);
+    },
+  });
+  // It also keeps the process alive while a source only waits.
+  const timer = setInterval(() => command.start.kind === 'always' && finish(), durationMs);
+  for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
+
+  const ending = await finished;
+  report(source);
+  if (ending && ending.status !== 0) note(ending.message);
+  if (command.action.kind === 'follow' && source.counts?.lines === 0) {
+    note(`no line was added to ${command.action.pattern}; to read what a file already holds, use --input`);
+  }
+  await source.stop('the trial is over');
+  clearInterval(timer);
+  for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
+  return !warned && (ending?.status ?? 0) === 0;
+}
+
+function startingNow(command: Command): Command {
+  return command.start.kind === 'cron'
+    ? { ...command, start: { kind: 'every', ms: CRON_LIMIT_MS } }
+    : command;
+}
+
+function announcement({ name, user, start }: Command, durationMs: number): string {
+  const length = start.kind === 'always' ? `for ${formatDuration(durationMs)}, or until Ctrl-C` : 'once';
+  return `running ${name} as ${user} ${length}`;
+}
+
+function showStderr(bytes: Buffer): void {
+  process.stderr.write(`${bytes.toString().replace(/\n$/, '').split('\n').map(printable).join('\n')}\n`);
+}
