@@ -5,13 +5,27 @@ import { PACKAGE_ROOT } from '../../src/os/package-info.js';
 
 export const examplePath = (name) => join(PACKAGE_ROOT, 'examples', name);
 
-/** The extraction keys of a shipped example's one command. */
-export function exampleRules(name) {
-  const [{ format, columns, header, skip, match, metrics }] = Object.values(
-    parse(readFileSync(examplePath(name), 'utf8')).commands,
-  );
-  return { format, columns, header, skip, match, metrics };
+/** A shipped example's one command, without its user. */
+export function exampleCommand(name) {
+  const [command] = Object.values(parse(readFileSync(examplePath(name), 'utf8')).commands);
+  delete command.user;
+  return command;
 }
+
+function exampleRules(name) {
+  const { format, header, skip, match } = exampleCommand(name);
+  return { format, header, skip, match };
+}
+
+export const requestLine = ({ status = 200, size = 1, seconds = '0.001' }) =>
+  `192.0.2.1 - - [17/May/2015:10:05:03 +0000] "GET / HTTP/1.1" ${status} ${size} "-" "curl/8.0" ${seconds}\n`;
+
+/** Regexes, each with a line on which it would run for seconds or for ever. */
+export const STALLS = [
+  ['(a+)+$', `${'a'.repeat(50_000)}!`],
+  ['^(a+)+[0-9a-f]{32}$', `${'a'.repeat(50_000)}!`],
+  ['(?<k>\\S+)x', 'a'.repeat(50_000)],
+];
 
 const sum = (value, more) => ({ type: 'sum', value, ...more });
 const gauge = (value, more) => ({ type: 'gauge', value, ...more });

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { LineSplitter, MAX_LINE_BYTES } from '../../src/lines/splitter.js';
 import { PACKAGE_ROOT } from '../../src/os/package-info.js';
 import { run, start } from '../support/programs.js';
+import { STALLS } from './samples.js';
 import { extract, extractorFor, feed, totals } from './support.js';
 
 const LINES = { metrics: { n: { type: 'count' } } };
@@ -56,12 +57,6 @@ test('counted bytes agree with the totals after every slice', () => {
   }
   expect(slices).toBeGreaterThan(1);
 });
-
-const STALLS = [
-  ['(a+)+$', `${'a'.repeat(50_000)}!`],
-  ['^(a+)+[0-9a-f]{32}$', `${'a'.repeat(50_000)}!`],
-  ['(?<k>\\S+)x', 'a'.repeat(50_000)],
-];
 
 test.each(STALLS)(
   '%s gives up on each bad line, never on two in one call, and applies none of it',
