@@ -28,6 +28,8 @@ interface Format {
   readonly target?: number;
 }
 
+// With these a line has about 225 bytes, as in real logs in the combined format.
+const REFERRER = 'https://shop.example.com/catalogue/search';
 const AGENT = 'Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0';
 const [METHOD, STATUS, SIZE, SECONDS] = [
   '(?<method>[A-Z]+)',
@@ -39,7 +41,7 @@ const FORMATS: readonly Format[] = [
   {
     name: 'access log',
     write: ({ client, method, path, status, size, seconds }) =>
-      `${client} - - [17/May/2015:10:05:03 +0000] "${method} ${path} HTTP/1.1" ${status} ${size} "-" "${AGENT}" ${seconds}`,
+      `${client} - - [17/May/2015:10:05:03 +0000] "${method} ${path} HTTP/1.1" ${status} ${size} "${REFERRER}" "${AGENT}" ${seconds}`,
     regex: `"${METHOD} [^"]*" ${STATUS} ${SIZE} .* ${SECONDS}$`,
     target: 0.1,
   },
@@ -78,7 +80,6 @@ function writeLog(path: string, { write }: Format): void {
     // Never 0, which mtail leaves out of its buckets.
     seconds: ((1 + below(10 ** (1 + below(4)))) / 1000).toFixed(3),
   });
-  writeFileSync(path, '');
   for (let written = 0; written < LINES; written += 10_000) {
     appendFileSync(path, Array.from({ length: 10_000 }, () => `${write(request())}\n`).join(''));
   }
@@ -142,14 +143,20 @@ function runMtail(folder: string, log: string, { regex }: Format): { totals: Tot
   return { totals: Object.fromEntries(entries), cpu };
 }
 
-function compare(folder: string, format: Format): Comparison {
+function compare(folder: string, format: Format): Comparison[] {
   const log = join(folder, 'requests.log');
+  writeFileSync(log, '');
+  const startUp = { ours: runOurs(folder, log, format).cpu, mtail: runMtail(folder, log, format).cpu };
   writeLog(log, format);
   const [ours, mtail] = [runOurs(folder, log, format), runMtail(folder, log, format)];
   deepStrictEqual(ours.totals, mtail.totals);
   deepStrictEqual(ours.totals['latency_count{}'], LINES);
   const { name, target } = format;
-  return { measure: `CPU, ${name}`, unit: 's', ours: ours.cpu, peerName: 'mtail', peer: mtail.cpu, target };
+  const row = { unit: 's', peerName: 'mtail', target };
+  return [
+    { ...row, measure: `CPU, ${name}`, ours: ours.cpu, peer: mtail.cpu },
+    { ...row, measure: '  less start-up', ours: ours.cpu - startUp.ours, peer: mtail.cpu - startUp.mtail },
+  ];
 }
 
 if (spawnSync('mtail', ['-version']).error) {
@@ -157,11 +164,8 @@ if (spawnSync('mtail', ['-version']).error) {
 } else {
   const folder = mkdtempSync(join(tmpdir(), 'pcp-pipe-bench-'));
   try {
-    const rows = FORMATS.map((format) => compare(folder, format));
-    report(
-      `Extraction from ${LINES.toLocaleString('en')} lines, start-up included; all totals equal mtail's`,
-      rows,
-    );
+    const rows = FORMATS.flatMap((format) => compare(folder, format));
+    report(`Extraction from ${LINES.toLocaleString('en')} lines; all totals equal mtail's`, rows);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
