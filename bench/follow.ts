@@ -14,7 +14,7 @@ const FILES = 50;
 const SETTLE_MS = 30_000;
 /** Long enough to hold one of the full scans that idle files still get. */
 const IDLE_MS = 31_000;
-const FETCHES = 500;
+const FETCHES = 200;
 
 const metrics = { lines: { type: 'count' } };
 // As root, another user, so that the cost of changing rights is measured too.
@@ -58,16 +58,20 @@ function idlePercent(commandsFor: (logs: string[]) => Commands, expectedLines: n
   });
 }
 
-function slowestFetchMs(run: string[]): Promise<number> {
+type Fetch = (client: PipeClient) => Promise<unknown>;
+
+function slowestFetchMs(run: string[], fetchOnce: Fetch): Promise<number> {
   const source = { user, run, start: 'always', allow: 'everyone', metrics };
   return withAgent(
     () => ({ source }),
     async (_host, client) => {
+      // The first one also looks up names, which takes several round trips.
+      await fetchOnce(client);
       await delay(2000);
       let slowest = 0;
       for (let fetch = 0; fetch < FETCHES; fetch++) {
         const start = performance.now();
-        await (fetch % 10 === 0 ? client.eventArray('source') : client.value('metrics.source.lines'));
+        await fetchOnce(client);
         slowest = Math.max(slowest, performance.now() - start);
         await delay(5);
       }
@@ -96,16 +100,18 @@ const idle = (measure: string, ours: number): Comparison => ({
   by: 'difference',
   target: 0.5,
 });
+const flooded = async (what: string, fetchOnce: Fetch): Promise<Comparison> => ({
+  measure: `Slowest of ${FETCHES} fetches of ${what} under yes`,
+  unit: 'ms',
+  ours: await slowestFetchMs(['yes'], fetchOnce),
+  peerName: 'quiet',
+  peer: await slowestFetchMs(['sleep', '600'], fetchOnce),
+  by: 'difference',
+  target: 100,
+});
 report('Always-on sources', [
   idle(`${FILES} idle files, a command each`, separate),
   idle(`${FILES} idle files, one glob`, glob),
-  {
-    measure: `Slowest of ${FETCHES} fetches under yes`,
-    unit: 'ms',
-    ours: await slowestFetchMs(['yes']),
-    peerName: 'quiet',
-    peer: await slowestFetchMs(['sleep', '600']),
-    by: 'difference',
-    target: 100,
-  },
+  await flooded('a metric', (client) => client.value('metrics.source.lines')),
+  await flooded('the lines', (client) => client.eventArray('source')),
 ]);

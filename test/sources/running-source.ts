@@ -12,7 +12,7 @@ export function yamlOf(commands) {
   return JSON.stringify({ commands: Object.fromEntries(entries) });
 }
 
-export function commandOf(keys) {
+function commandOf(keys) {
   const { commands, problems } = parseYaml({ path: 'test.yaml', text: yamlOf({ test: keys }) });
   expect(problems).toEqual([]);
   return commands[0];

@@ -5,6 +5,7 @@ import type { LogFile, OpenSink } from './log-file.js';
 import { Lookout } from './lookout.js';
 import type { Bookmark } from './position.js';
 import { withRights, type Rights } from './rights.js';
+import { onTick } from './ticker.js';
 
 const TIMING = {
   /** Between looks at the followed names. Open files are watched as well, where the kernel can. */
@@ -49,7 +50,7 @@ export class Follower {
   #problems = new Set<string>();
   #earlierProblems = new Set<string>();
   #changesSeen = 0;
-  #scanAt = 0;
+  #scanDue = true;
   #wake = (): void => {};
   #stopped = false;
 
@@ -65,9 +66,14 @@ export class Follower {
   }
 
   async run(): Promise<void> {
+    const stopTicking = onTick(this.#timing.scanMs, () => this.#glance());
     try {
-      while (!this.#stopped) await this.#sleep(await this.#pass());
+      while (!this.#stopped) {
+        await this.#pass();
+        await this.#rest();
+      }
     } finally {
+      stopTicking();
       for (const watcher of this.#watchers.values()) watcher?.close();
       for (const file of this.#files.open.values()) file.close();
     }
@@ -79,16 +85,21 @@ export class Follower {
     this.#wake();
   }
 
-  /** Reads each file up to its present size, so that a flooded one starves no other. Says how long to rest. */
-  async #pass(): Promise<number> {
+  #glance(): void {
+    const unchanged = this.#lookout.canSkipScan(this.#files.consulted);
+    if (unchanged && this.#files.isAtRest && this.#problems.size === 0) return;
+    this.#scanDue = true;
+    this.#wake();
+  }
+
+  /** Reads each file up to its present size, so that a flooded one starves no other. */
+  async #pass(): Promise<void> {
     await this.#scanIfDue();
     const unread = [...this.#files.open.values()].filter((file) => !this.#watchers.has(file));
     const looks = unread.map((file) => ({ file, stats: statusOf(file) }));
     for (const { file, stats } of looks.sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs)) {
-      if (!(await this.#readTo(file, stats.size))) return this.#timing.gatherMs;
+      if (!(await this.#readTo(file, stats.size))) return;
     }
-    const busy = this.#watchers.size < this.#files.open.size;
-    return busy ? this.#timing.gatherMs : this.#scanAt - performance.now();
   }
 
   /** False if the pass must start over. */
@@ -97,7 +108,7 @@ export class Follower {
       const outcome = this.#read(file);
       if (outcome === 'truncated') {
         this.#files.restart(file);
-        this.#scanAt = 0;
+        this.#scanDue = true;
         return false;
       }
       if (outcome === 'nothing') {
@@ -126,7 +137,7 @@ export class Follower {
     let watcher: FSWatcher | undefined;
     try {
       watcher = watch(`/proc/self/fd/${file.fd}`, (event) => {
-        if (event === 'rename') this.#scanAt = 0;
+        if (event === 'rename') this.#scanDue = true;
         this.#unwatch(file);
         this.#wake();
       });
@@ -143,13 +154,10 @@ export class Follower {
   }
 
   async #scanIfDue(): Promise<void> {
-    const now = performance.now();
-    if (now < this.#scanAt || this.#stopped) return;
-    // On whole periods, so that all followers share one wake-up.
-    this.#scanAt = now + this.#timing.scanMs - (now % this.#timing.scanMs);
-    const unchanged = this.#lookout.canSkipScan(this.#files.consulted);
-    if (unchanged && this.#files.isAtRest && this.#problems.size === 0) return;
+    if (!this.#scanDue || this.#stopped) return;
+    this.#scanDue = false;
     this.#scan();
+    const now = performance.now();
     for (const file of this.#files.open.values()) this.#review(file, now);
     if (this.#changesSeen === this.#files.changes) return;
     this.#changesSeen = this.#files.changes;
@@ -187,10 +195,11 @@ export class Follower {
     this.#problems.add(message);
   }
 
-  #sleep(ms: number): Promise<void> {
+  #rest(): Promise<void> | undefined {
+    if (this.#stopped) return undefined;
+    const busy = this.#scanDue || this.#watchers.size < this.#files.open.size;
     return new Promise((resolve) => {
-      // A timer may fire up to a millisecond early, which would cost a second wake-up.
-      const timer = setTimeout(resolve, this.#stopped ? 0 : Math.ceil(ms) + 1);
+      const timer = busy ? setTimeout(resolve, this.#timing.gatherMs) : undefined;
       this.#wake = () => {
         clearTimeout(timer);
         resolve();

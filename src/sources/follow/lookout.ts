@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { statSync, type Stats } from 'node:fs';
 
 /** File times are coarse, so one scan may miss a change that leaves them as they were. A later one cannot. */
 const SCANS_AFTER_CHANGE = 2;
@@ -8,7 +8,7 @@ const SCANS_AFTER_CHANGE = 2;
  * opens nothing, and what it sees decides only whether to scan.
  */
 export class Lookout {
-  #seen = '';
+  #seen: readonly (Stats | undefined)[] = [];
   #scansOwed = 0;
   #skipped = 0;
 
@@ -17,8 +17,10 @@ export class Lookout {
 
   /** `paths` are the files and folders that the last scan looked at. */
   canSkipScan(paths: readonly string[]): boolean {
-    const seen = paths.map(appearanceOf).join();
-    if (seen !== this.#seen) this.#scansOwed = SCANS_AFTER_CHANGE;
+    const seen = paths.map(appearanceOf);
+    const same =
+      seen.length === this.#seen.length && seen.every((now, at) => looksAlike(now, this.#seen[at]));
+    if (!same) this.#scansOwed = SCANS_AFTER_CHANGE;
     this.#seen = seen;
     if (this.#scansOwed-- <= 0 && this.#skipped++ < this.mostSkipped) return true;
     this.#skipped = 0;
@@ -26,11 +28,14 @@ export class Lookout {
   }
 }
 
-function appearanceOf(path: string): string {
+function appearanceOf(path: string): Stats | undefined {
   try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : 'absent';
+    return statSync(path, { throwIfNoEntry: false });
   } catch {
-    return 'hidden';
+    return undefined;
   }
+}
+
+function looksAlike(a: Stats | undefined, b: Stats | undefined): boolean {
+  return a?.ino === b?.ino && a?.size === b?.size && a?.ctimeMs === b?.ctimeMs;
 }

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
 import { Follower } from '../../../src/sources/follow/follower.js';
 
-export const OWN_RIGHTS = { uid: process.geteuid(), gid: process.getegid(), groups: [] };
+const OWN_RIGHTS = { uid: process.geteuid(), gid: process.getegid(), groups: [] };
 
 /** Starts a follower, which has made its first scan by the time that this returns. */
 export function follow(pattern, { rights = OWN_RIGHTS, timing, receive, ...options } = {}) {
