@@ -76,9 +76,9 @@ export class PmcdClient {
     return [...(await this.#ask({ kind: 'instances', indom }, 'instances')).instances];
   }
 
-  /** A metric's one-line or long help. */
-  async help(pmid: number, long = false): Promise<string> {
-    return (await this.#ask({ kind: 'text', id: pmid, of: 'metric', long }, 'text')).text;
+  /** A metric's one-line help. */
+  async help(pmid: number): Promise<string> {
+    return (await this.#ask({ kind: 'text', id: pmid, of: 'metric', long: false }, 'text')).text;
   }
 
   /** The labels of one level alone. `id` is a PMID, an instance domain, or -1 for the context. */

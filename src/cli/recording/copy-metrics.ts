@@ -25,9 +25,9 @@ export async function copyMetric(
   { indom, ...descriptor }: Descriptor,
   extraLabels?: Labels,
 ): Promise<Metric> {
-  const [help, longHelp, labels] = await Promise.all([
+  // No long help: asking a linux agent inside pmcd 6.0.3 for both kinds can crash pmcd.
+  const [help, labels] = await Promise.all([
     optional(client.help(descriptor.pmid)),
-    optional(client.help(descriptor.pmid, true)),
     labelsOf(client, 'item', descriptor.pmid),
   ]);
   const instances = indom === NO_INDOM ? undefined : archive.instanceDomain(indom);
@@ -36,7 +36,6 @@ export async function copyMetric(
     name,
     instances,
     help,
-    longHelp,
     labels: { ...labels, ...extraLabels },
   });
 }
