@@ -14,7 +14,7 @@ async function check(path: string | undefined): Promise<void> {
 
 try {
   if (flags.check) await check(flags.config);
-  else await (await import('./start.js')).startAgent(flags);
+  else (await import('./start.js')).startAgent(flags);
 } catch (error) {
   console.error(`pmdapipe: ${printable(messageOf(error))}`);
   process.exit(1);

@@ -70,5 +70,5 @@ export class Permissions {
 
 /** A run that was rightly started ends for a rule that refuses its caller, not for a fault in a file or a lookup. */
 function revokes({ because }: Decision): boolean {
-  return because === 'rule' || because === 'no-match' || because === 'anonymous';
+  return ['rule', 'no-match', 'anonymous', 'rules-removed'].includes(because);
 }

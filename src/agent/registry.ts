@@ -1,5 +1,6 @@
 import type { Command } from '../config/command.js';
 import type { Configuration } from '../config/configuration.js';
+import { NOTHING_LOADED } from '../config/reload.js';
 import { Tally } from '../queue/line-queue.js';
 import type { Ending } from '../sources/process-ending.js';
 import type { CommandIds } from './command-ids.js';
@@ -53,15 +54,10 @@ export class Registry {
   loads = 0;
   /** The commands now configured. */
   entries: readonly Entry[] = [];
-  #configuration: Configuration | undefined;
+  configuration: Configuration = NOTHING_LOADED.configuration;
   readonly #everSeen = new Map<string, Entry>();
 
   constructor(private readonly ids: CommandIds) {}
-
-  get configuration(): Configuration {
-    if (!this.#configuration) throw new Error('no configuration has been loaded yet');
-    return this.#configuration;
-  }
 
   /** Also finds a command that a reload removed. */
   find(name: string): Entry | undefined {
@@ -82,7 +78,7 @@ export class Registry {
       this.#everSeen.set(name, entry);
       return [entry];
     });
-    this.#configuration = configuration;
+    this.configuration = configuration;
     this.loads++;
   }
 }

@@ -5,7 +5,7 @@ import { watchConfiguration } from '../config/watch.js';
 import { messageOf } from '../model/errors.js';
 import { withDeadline } from '../os/deadline.js';
 import { pcpSetting } from '../os/pcp-conf.js';
-import { serveAgent, type Agent, type Metric } from '../pmda/index.js';
+import { serveAgent, type Agent } from '../pmda/index.js';
 import { GRACE_MS } from '../sources/process-watchdog.js';
 import { CommandIds } from './command-ids.js';
 import type { Flags } from './flags.js';
@@ -15,11 +15,8 @@ import { fixedMetrics } from './metrics/all.js';
 import { Registry } from './registry.js';
 import { Switchboard } from './switchboard.js';
 
-/** pmcd gives an agent 3 s to greet it. Saved totals that take longer than this to load appear a little later. */
-const SOURCES_HEAD_START_MS = 1000;
-
 /** Puts the agent together and serves pmcd. */
-export async function startAgent(flags: Flags): Promise<void> {
+export function startAgent(flags: Flags): void {
   const log = openLog(flags.logfile, flags.debug);
   const varFolder = pcpSetting('PCP_VAR_DIR');
   const stateFolder = flags.state ?? join(varFolder, 'pipe');
@@ -29,48 +26,39 @@ export async function startAgent(flags: Flags): Promise<void> {
   );
   const registry = new Registry(ids);
   const switchboard = new Switchboard(registry, flags, log);
-
-  let agent: Agent | undefined = undefined;
-  let extracted: readonly Metric[] = [];
-  const fixed = fixedMetrics({
-    registry,
-    switchboard,
-    memoryBytes: flags.memory,
-    clientCount: () => agent?.clientCount ?? 0,
-    extractionCounts: ({ name }) => sources.counts(name),
-  });
   const sources = new LazySources({
     stateFolder,
     log,
     observer: switchboard.streams.observer,
-    onMetrics(metrics) {
-      extracted = metrics;
-      agent?.setMetrics([...fixed, ...extracted]);
-    },
+    onMetrics: (extracted) => agent.setMetrics([...metrics, ...extracted]),
+  });
+  const metrics = fixedMetrics({
+    registry,
+    switchboard,
+    memoryBytes: flags.memory,
+    clientCount: () => agent.clientCount,
+    extractionCounts: ({ name }) => sources.counts(name),
   });
 
   if (process.geteuid?.() !== 0)
     log.runs.warn("the agent is not root, so it runs only its own user's commands");
-  const watcher = await watchConfiguration(flags.config, (configuration) => {
+  const watching = watchConfiguration(flags.config, (configuration) => {
     registry.load(configuration);
     logLoad(log, configuration);
     switchboard.review();
     sources.apply(registry.entries.filter((entry) => entry.isAlwaysOn).map(({ command }) => command));
   });
-  await withDeadline(sources.applied, SOURCES_HEAD_START_MS).catch(() =>
-    log.config.info('sources are slow to start'),
-  );
 
-  agent = serveAgent({
+  const agent: Agent = serveAgent({
     name: 'pipe',
     domain: flags.domain,
     subtrees: ['pipe.metrics'],
     labels: { agent: 'pipe' },
-    metrics: [...fixed, ...extracted],
+    metrics,
+    ready: watching.then(() => sources.applied),
     onLeave: (client) => switchboard.leave(client),
     onError: (error) => log.runs.error({ err: error }, messageOf(error)),
     async onStop() {
-      watcher.close();
       await withDeadline(Promise.all([switchboard.stopRuns(), sources.stop()]), GRACE_MS + 1000).then(
         () => log.runs.info('the agent has stopped'),
         (error: unknown) =>

@@ -4,11 +4,11 @@ import { resolve } from 'node:path';
 import { ANY, type Location, type Rule } from '../access/rule.js';
 import { messageOf } from '../model/errors.js';
 import { findGroupId, findUserId } from '../os/accounts.js';
+import { SYSTEM_PATH } from '../os/system-path.js';
 import type { Command, Parameter } from './command.js';
 import { warningAt, type Problem } from './problem.js';
 import { tracePath, weakStep, type Step } from './trace-path.js';
 
-const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 const SHELL_WORDS = new Set(
   `. : alias break case cd command continue echo eval exec exit export false for getopts hash if kill printf pwd
    read readonly return set shift test times trap true type ulimit umask unset until wait while`.split(/\s+/),

@@ -1,6 +1,13 @@
 import { getSystemErrorMap } from 'node:util';
 import koffi from 'koffi';
 
+try {
+  // Name service modules such as LDAP's run on these stacks, and expect more than koffi's 128 KiB.
+  koffi.config({ async_stack_size: 2 ** 20 });
+} catch {
+  // A program that imports our libraries has already put koffi to use, and its settings stand.
+}
+
 // The C library that Node itself is linked with, whatever its name.
 const library = koffi.load(null);
 

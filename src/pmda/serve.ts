@@ -1,12 +1,17 @@
 import { writeSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import { PduFramer } from '../wire/frame.js';
 import type { Metric } from './metric.js';
 import { Responder, type AgentOptions } from './responder.js';
 
 const MAX_REQUEST_BYTES = 16 * 2 ** 20;
+/** With a request's own deadline, this stays within the 5 s that pmcd allows. */
+const MAX_START_WAIT_MS = 2500;
 const STDOUT = 1;
 
 export interface ServeOptions extends AgentOptions {
+  /** Slow start-up work. pmcd is greeted at once, and its first request waits for this, but not so long as to be dropped. */
+  readonly ready?: Promise<unknown>;
   /** pmcd has closed the connection, or a signal came. If pmcd is stopping, some 150 ms are left. The process exits after it. */
   onStop?(): void | Promise<void>;
 }
@@ -25,7 +30,7 @@ export function serveAgent(options: ServeOptions): Agent {
   console.log = console.info = console.debug = console.error;
 
   const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
-  void Promise.race([converse(responder), signalled])
+  void Promise.race([converse(responder, options.ready), signalled])
     .catch((error: unknown) => {
       responder.report(error);
       process.exitCode = 1;
@@ -41,9 +46,10 @@ export function serveAgent(options: ServeOptions): Agent {
   };
 }
 
-async function converse(responder: Responder): Promise<void> {
+async function converse(responder: Responder, ready: Promise<unknown> = Promise.resolve()): Promise<void> {
   const framer = new PduFramer(MAX_REQUEST_BYTES);
   send(responder.greeting());
+  await Promise.race([ready, delay(MAX_START_WAIT_MS)]);
   for await (const chunk of process.stdin) {
     framer.push(chunk as Buffer);
     for (let pdu = framer.next(); pdu; pdu = framer.next()) {

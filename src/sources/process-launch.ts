@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { Command, Invocation } from '../config/command.js';
 import type { Account } from '../os/accounts.js';
+import { SYSTEM_PATH } from '../os/system-path.js';
 import type { Program } from '../os/spawn.js';
 
-const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 const SETPRIV_PATHS = ['/usr/bin/setpriv', '/bin/setpriv'];
 
 /** The last stage says on descriptor 3 that it is about to run the command, or which step failed. */
