@@ -26,7 +26,7 @@ commands:
       latency:
         help: Time taken to answer a request
         type: histogram
-        match: '" (?<seconds>\d+\.\d+)$'
+        match: '" (?<seconds>\d+\.\d+) *$'
         value: seconds
         unit: sec
         buckets: [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10]

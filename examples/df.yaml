@@ -6,7 +6,7 @@ commands:
     run: [df, -Pk]
     start: { every: 30s }
     # A regex, not columns, because a device's name may hold a space just as a mount point may.
-    match: ' \d+ +(?<used>\d+) +(?<available>-?\d+) +(?<percent>\d+%|-) +(?<mount>/.*)$'
+    match: ' \d+ +(?<used>\d+) +(?<available>-?\d+) +(?<percent>\d+%|-) +(?<mount>/(?:.*\S)?)'
     metrics:
       used: { help: Space in use, type: gauge, value: used, unit: Kbyte, by: [mount] }
       available: { help: Space left for users, type: gauge, value: available, unit: Kbyte, by: [mount] }

@@ -1,5 +1,5 @@
 /** Longer label values are cut, so that a line cannot choose how much memory its series takes. */
-export const MAX_LABEL_LENGTH = 255;
+const MAX_LABEL_LENGTH = 255;
 
 /** A series' label values as one string: each but the last has its length before it. Null is `overflow`. */
 export type SeriesKey = string | null;
