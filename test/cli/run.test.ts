@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -19,6 +20,8 @@ const COMMANDS = {
   slow: { run: 'echo begun; sleep 600', timeout: '1s' },
   forever: FOREVER,
   flood: 'echo $$; exec yes',
+  // It prints on until it is killed, and so more than any buffer holds.
+  stubborn: `trap '' TERM; echo $$; exec yes ${'y'.repeat(1000)}`,
   farewell: 'trap "echo bye; exit 7" TERM; echo ready; while :; do sleep 0.05 & wait; done',
   show: {
     run: ['printf', '[%s]\\n', '$text', '$count'],
@@ -109,8 +112,8 @@ describe('like the command itself', () => {
   });
 
   test('a later Ctrl-C ends a run whose reader is stuck', async () => {
-    const { child, output } = startRun(host, 'flood');
-    await expect.poll(output).toMatch(/^\d+\n/);
+    const { child, output } = startRun(host, 'stubborn');
+    await once(child.stdout, 'data');
     child.stdout.pause();
     await expect.poll(() => (child.kill('SIGINT'), child.signalCode), { interval: 200 }).toBe('SIGINT');
     await expect.poll(() => isAlive(parseInt(output()))).toBe(false);
