@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { AS_NOBODY, pmvalLines, valuesOf } from '../install/host.js';
 import { canMakeHosts, throwawayHost } from '../support/throwaway-host.js';
 
-const NPM_INSTALL = 'npm install --prefer-offline --no-audit --no-fund';
+const NPM_INSTALL = 'npm install --no-audit --no-fund';
 const REPOSITORY = '/var/tmp/repository';
 
 /** A host with one command, and the checkout's files as they now stand in a repository of their own. */

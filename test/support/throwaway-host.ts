@@ -19,6 +19,8 @@ const ENV = {
   TERM: 'xterm',
 };
 
+const QUICK_NPM = { npm_config_prefer_offline: 'true', npm_config_update_notifier: 'false' };
+
 /** It takes root, with the right to make namespaces and overlays. */
 export const canMakeHosts =
   isRoot && spawnSync('unshare', [...UNSHARE, 'grep', '-q', 'overlay', '/proc/filesystems']).status === 0;
@@ -63,7 +65,13 @@ export async function throwawayHost({ pmcd = true, keep = [] } = {}) {
       const own = Object.entries(process.env).filter(
         ([name]) => !/^npm_(?!config_(registry|cache|userconfig))|^NODE_ENV/.test(name),
       );
-      const env = { ...Object.fromEntries(own), PATH: ENV.PATH, TMPDIR: '/var/tmp', CHECKOUT: checkout };
+      const env = {
+        ...Object.fromEntries(own),
+        ...QUICK_NPM,
+        PATH: ENV.PATH,
+        TMPDIR: '/var/tmp',
+        CHECKOUT: checkout,
+      };
       return succeeding(script, run(inside(script, []), { env }));
     },
     /** The path may hold variables. */
