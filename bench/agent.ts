@@ -27,6 +27,7 @@ async function startBoth(): Promise<{ host: PipeHost; ours: Contender; stock: Co
   const commands = [
     `paced ${user} ${process.execPath} ${folder}/paced.mjs $1 $2`,
     `first ${user} /bin/sh ${folder}/first.sh`,
+    `dropped nobody /bin/sh ${folder}/first.sh`,
     `flood ${user} yes ${'x'.repeat(77)}`,
     '',
   ].join('\n');
@@ -95,12 +96,12 @@ async function alternate(
   return [median(samples[0].slice(1)), median(samples[1].slice(1))];
 }
 
-async function storeToFirstLineMs(host: PipeHost, { prefix }: Contender): Promise<number> {
+async function storeToFirstLineMs(host: PipeHost, { prefix }: Contender, command: string): Promise<number> {
   const client = await connectPipeClient(host.host, prefix);
-  await fetchCount(client, 'first');
+  await fetchCount(client, command);
   const began = performance.now();
-  await client.start('first');
-  while ((await fetchCount(client, 'first')) === 0 && performance.now() - began < 1000);
+  await client.start(command);
+  while ((await fetchCount(client, command)) === 0 && performance.now() - began < 1000);
   const ms = performance.now() - began;
   await delay(50);
   client.close();
@@ -174,12 +175,25 @@ try {
     const paced = (agent: Contender) => () => nsPerLine(agent, () => receive(host, agent, bursts, lines));
     add(`CPU per line, ${lines} every 2 ms`, 'ns', 'stock', await alternate(paced(ours), paced(stock)), 0.5);
   }
-  const latency = (agent: Contender) => () => storeToFirstLineMs(host, agent);
-  add('Store to first line', 'ms', 'stock', await alternate(latency(ours), latency(stock), 61), 2);
+  const latencies = {
+    first: 'Store to first line',
+    ...(process.getuid?.() === 0 && { dropped: 'The same, as another user' }),
+  };
+  for (const [command, measure] of Object.entries(latencies)) {
+    const latency = (agent: Contender) => () => storeToFirstLineMs(host, agent, command);
+    add(measure, 'ms', 'stock', await alternate(latency(ours), latency(stock), 61), 2);
+  }
   const flood = (clients: number, lines: number) => () =>
     nsPerLine(ours, () => floodClients(host, clients, lines));
   add('CPU per line, 20M lines', 'ns', '2M lines', await alternate(flood(1, 2e7), flood(1, 2e6), 3), 1.2);
   add('CPU per line, 20 clients', 'ns', '2 clients', await alternate(flood(20, 2e7), flood(2, 2e6), 3), 1.2);
+  add(
+    'CPU per line, 200 clients',
+    'ns',
+    '20 clients',
+    await alternate(flood(200, 2e7), flood(20, 2e6), 3),
+    1.2,
+  );
   report('The agent', rows);
 } finally {
   await host.stop();

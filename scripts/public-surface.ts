@@ -36,7 +36,11 @@ function flagsOf(command: Command, path = `flag ${command.name()}`): string[] {
 /** Values and types alike, with the members of each class and interface. */
 function libraryExports(): string[] {
   const entryOf = (library: string): string => `${PACKAGE_ROOT}dist/${library}/index.d.ts`;
-  const program = ts.createProgram(LIBRARIES.map(entryOf), { module: ts.ModuleKind.NodeNext, noLib: true, types: [] });
+  const program = ts.createProgram(LIBRARIES.map(entryOf), {
+    module: ts.ModuleKind.NodeNext,
+    noLib: true,
+    types: [],
+  });
   const checker = program.getTypeChecker();
   return LIBRARIES.flatMap((library) => {
     const file = program.getSourceFile(entryOf(library));
@@ -56,7 +60,10 @@ function keysOf(schema: unknown, path: string): string[] {
   if (typeof schema !== 'object' || schema === null) return [];
   const { properties = {}, ...rest } = schema as { properties?: object };
   return [
-    ...Object.entries(properties).flatMap(([key, below]) => [`${path} ${key}`, ...keysOf(below, `${path} ${key}`)]),
+    ...Object.entries(properties).flatMap(([key, below]) => [
+      `${path} ${key}`,
+      ...keysOf(below, `${path} ${key}`),
+    ]),
     ...Object.values(rest).flatMap((below) => keysOf(below, path)),
   ];
 }

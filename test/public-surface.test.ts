@@ -11,8 +11,11 @@ test('whatever is new has been pinned, with npm run generate', () => {
   expect(current.filter((line) => !pinned.includes(line))).toEqual([]);
 });
 
-test.each(['mmv', 'archive', 'pmda'])('pcp-pipe/%s exports at run time nothing that is unpinned', async (library) => {
-  const names = Object.keys(await import(`../dist/${library}/index.js`));
-  expect(names.length).toBeGreaterThan(3);
-  expect(pinned).toEqual(expect.arrayContaining(names.map((name) => `export ${library} ${name}`)));
-});
+test.each(['mmv', 'archive', 'pmda'])(
+  'pcp-pipe/%s exports at run time nothing that is unpinned',
+  async (library) => {
+    const names = Object.keys(await import(`../dist/${library}/index.js`));
+    expect(names.length).toBeGreaterThan(3);
+    expect(pinned).toEqual(expect.arrayContaining(names.map((name) => `export ${library} ${name}`)));
+  },
+);

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { messageOf } from '../model/errors.js';
 import { printable } from '../model/text.js';
 import { flagParser, type Flags } from './flags.js';
@@ -12,9 +13,16 @@ async function check(path: string | undefined): Promise<void> {
   process.exitCode = problems.some(isError) ? 1 : 0;
 }
 
+async function serve(): Promise<void> {
+  // Loading modules would wake V8's optimiser for Node's own loader, which costs 4 MiB before there is any work.
+  setFlagsFromString('--no-opt');
+  await (await import('./start.js')).startAgent(flags);
+  setFlagsFromString('--opt');
+}
+
 try {
   if (flags.check) await check(flags.config);
-  else (await import('./start.js')).startAgent(flags);
+  else await serve();
 } catch (error) {
   console.error(`pmdapipe: ${printable(messageOf(error))}`);
   process.exit(1);

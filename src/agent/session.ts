@@ -28,27 +28,28 @@ export class Session {
     return latest && 'reader' in latest ? latest : undefined;
   }
 
-  /** `running`, how the last run or store ended, or undefined before any. */
+  /** `running`, how the last run or store ended, or undefined before any store. */
   outcome(entry: Entry): Ending | 'running' | undefined {
     const latest = this.#latest.get(entry);
-    return latest && 'reader' in latest ? (latest.ending ?? 'running') : latest;
+    if (!latest || !('reader' in latest)) return latest;
+    // A fetch alone gives no state, which is how a client that stored can tell that the agent has restarted.
+    return latest.wasStored ? (latest.ending ?? 'running') : undefined;
   }
 
   add(run: Run): void {
     const earlier = this.latestRun(run.entry);
-    // No limit counts places in a stream, so a client holds one for each source.
-    if (earlier?.isShared && earlier !== run) {
-      earlier.reader.leave();
-      this.#unread.delete(earlier);
-    }
+    if (earlier !== run) this.#dropSubscription(earlier);
     this.#latest.set(run.entry, run);
     this.#unread.add(run);
     this.#hasStored ||= run.wasStored;
   }
 
-  /** A run that is still going stays the latest. */
+  /** A run that an earlier store started, and that is still going, stays the latest. */
   noteRefusal(entry: Entry, ending: Ending): void {
-    if (this.outcome(entry) !== 'running') this.#latest.set(entry, ending);
+    const run = this.latestRun(entry);
+    if (run && !run.ending && run.wasStored) return;
+    this.#dropSubscription(run);
+    this.#latest.set(entry, ending);
   }
 
   /** Whether a fetch should start it reading an always-on source. After a store of its own, only another store does. */
@@ -60,10 +61,6 @@ export class Session {
   /** Whether it has fetched all that it asked for, so that pmval can return to the prompt. */
   isFinished(wanted: readonly Entry[]): boolean {
     return this.#hasStored && [...this.#unread].every((run) => run.isShared && !wanted.includes(run.entry));
-  }
-
-  noteInterest(entry: Entry): void {
-    this.latestRun(entry)?.noteInterest();
   }
 
   /** What is ready to fetch. An earlier run's records all come before a later one's. */
@@ -82,5 +79,12 @@ export class Session {
         return records;
       },
     };
+  }
+
+  /** No limit counts places in a stream, so a client holds at most one for each source. */
+  #dropSubscription(run: Run | undefined): void {
+    if (!run?.isShared) return;
+    run.reader.leave();
+    this.#unread.delete(run);
   }
 }

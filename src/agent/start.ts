@@ -15,8 +15,8 @@ import { fixedMetrics } from './metrics/all.js';
 import { Registry } from './registry.js';
 import { Switchboard } from './switchboard.js';
 
-/** Puts the agent together and serves pmcd. */
-export function startAgent(flags: Flags): void {
+/** Puts the agent together and serves pmcd. It resolves when the configuration has been loaded. */
+export async function startAgent(flags: Flags): Promise<void> {
   const log = openLog(flags.logfile, flags.debug);
   const varFolder = pcpSetting('PCP_VAR_DIR');
   const stateFolder = flags.state ?? join(varFolder, 'pipe');
@@ -66,6 +66,7 @@ export function startAgent(flags: Flags): void {
       );
     },
   });
+  await watching;
 }
 
 function logLoad(log: Log, { commands, problems }: Configuration): void {

@@ -68,10 +68,8 @@ export class Switchboard {
     return this.#dispatcher.store(this.session(client), entries, stored);
   }
 
-  /** Subscribes the client to the always-on sources among these that it may read. */
-  async prepareEvents(client: Client, wanted: readonly Entry[]): Promise<void> {
-    const sources = wanted.filter((entry) => entry.isAlwaysOn);
-    if (sources.length === 0) return;
+  /** Subscribes the client to those of these always-on sources that it may read. */
+  async subscribe(client: Client, sources: readonly Entry[]): Promise<void> {
     const session = this.session(client);
     await this.#permissions.refresh(session, sources);
     for (const entry of sources) {

@@ -1,3 +1,5 @@
+import { constants } from 'node:os';
+import { setTimeout as delay } from 'node:timers/promises';
 import { PM_ERR, PcpError, pmErrStr } from '../model/errors.js';
 import type { LabelLevel, LabelSet } from '../model/labels.js';
 import type { Descriptor, Instance } from '../model/metric.js';
@@ -14,21 +16,28 @@ import { Channel, ConnectionError } from './channel.js';
 /** pmcd hangs up on a longer one. */
 const MAX_REQUEST_BYTES = 65_536;
 const UNKNOWN_PMID = -1;
+const BUSY_RETRY_MS = 30_000;
 
 /**
  * Connects to what PCP's tools take after `-h`, by default this machine's socket. It tries nothing else, since
- * the route decides who pmcd takes the caller for. A Unix socket is connected before this returns.
+ * the route decides who pmcd takes the caller for. The first attempt is made before this returns.
  */
 export async function connectPmcd(host?: string): Promise<PmcdClient> {
   const address = parseHost(host);
-  const channel = new Channel(address);
-  try {
-    checkGreeting(await channel.receive(), address, channel.isLocal);
-  } catch (error) {
-    channel.close();
-    throw error;
+  const giveUpAt = performance.now() + BUSY_RETRY_MS;
+  for (;;) {
+    const channel = new Channel(address);
+    try {
+      checkGreeting(await channel.receive(), address, channel.isLocal);
+      return new PmcdClient(channel);
+    } catch (error) {
+      channel.close();
+      // pmcd lets only a few callers wait on its socket, and Node reports the rest as failed.
+      const isBusy = error instanceof ConnectionError && error.code === -constants.errno.EAGAIN;
+      if (!isBusy || performance.now() > giveUpAt) throw error;
+      await delay(5 + Math.random() * 45);
+    }
   }
-  return new PmcdClient(channel);
 }
 
 function checkGreeting(pdu: Pdu, address: Address, isLocal: boolean): void {

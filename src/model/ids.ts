@@ -27,10 +27,6 @@ export function packPmid(domain: number, { cluster, item }: MetricId): number {
   );
 }
 
-export function unpackPmid(pmid: number): MetricId & { readonly domain: number } {
-  return { domain: domainOf(pmid), cluster: (pmid >>> 10) & MAX_CLUSTER, item: pmid & MAX_ITEM };
-}
-
 export function packIndom(domain: number, serial: number): number {
   return (checkPart('domain', domain, MAX_DOMAIN) << 22) | checkPart('serial', serial, MAX_SERIAL);
 }

@@ -1,13 +1,10 @@
-import { writeSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { PduFramer } from '../wire/frame.js';
+import { receivePdus, send } from './pmcd-pipes.js';
 import type { Metric } from './metric.js';
 import { Responder, type AgentOptions } from './responder.js';
 
-const MAX_REQUEST_BYTES = 16 * 2 ** 20;
 /** With a request's own deadline, this stays within the 5 s that pmcd allows. */
 const MAX_START_WAIT_MS = 2500;
-const STDOUT = 1;
 
 export interface ServeOptions extends AgentOptions {
   /** Slow start-up work. pmcd is greeted at once, and its first request waits for this, but not so long as to be dropped. */
@@ -47,19 +44,10 @@ export function serveAgent(options: ServeOptions): Agent {
 }
 
 async function converse(responder: Responder, ready: Promise<unknown> = Promise.resolve()): Promise<void> {
-  const framer = new PduFramer(MAX_REQUEST_BYTES);
   send(responder.greeting());
   await Promise.race([ready, delay(MAX_START_WAIT_MS)]);
-  for await (const chunk of process.stdin) {
-    framer.push(chunk as Buffer);
-    for (let pdu = framer.next(); pdu; pdu = framer.next()) {
-      const reply = await responder.respond(pdu);
-      if (reply) send(reply);
-    }
-  }
-}
-
-/** Blocking is safe here: pmcd does nothing but read until it has the whole reply. */
-function send(bytes: Buffer): void {
-  for (let sent = 0; sent < bytes.length;) sent += writeSync(STDOUT, bytes, sent);
+  await receivePdus(async (pdu) => {
+    const reply = await responder.respond(pdu);
+    if (reply) send(reply);
+  });
 }

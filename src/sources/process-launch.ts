@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import type { Command, Invocation } from '../config/command.js';
 import type { Account } from '../os/accounts.js';
 import { SYSTEM_PATH } from '../os/system-path.js';
@@ -50,9 +51,14 @@ function dropTo({ name, uid, gid, groups }: Account): string[] {
     if (ownUid === uid) return [];
     throw new Error(`it runs as ${name}, and an unprivileged agent runs only its own user's commands`);
   }
+  const wanted = new Set([gid, ...groups]);
+  // Node lists the effective gid among the groups.
+  const held = new Set(process.getgroups?.());
+  const hasOwnRights = uid === 0 && gid === process.getegid?.() && isDeepStrictEqual(wanted, held);
+  if (hasOwnRights) return [];
   const setpriv = SETPRIV_PATHS.find((path) => existsSync(path));
   if (!setpriv) throw new Error('setpriv, from util-linux, is not installed');
   // setpriv tries each id as a name first. No account's name starts with a plus.
-  const groupList = [...new Set([gid, ...groups])].map((id) => `+${id}`).join(',');
+  const groupList = [...wanted].map((id) => `+${id}`).join(',');
   return [setpriv, `--reuid=+${uid}`, `--regid=+${gid}`, `--groups=${groupList}`, '--inh-caps=-all', '--'];
 }

@@ -31,6 +31,7 @@ describe('bytes arrive as the shell prints them', () => {
     background_child: '(sleep 0.2; echo late) & echo early',
     dev_stdout: 'echo reopened >/dev/stdout',
     reads_stdin: 'cat; echo after',
+    trickle_then_burst: 'for i in `seq 300`; do /bin/echo $i; done; seq 200000; /bin/echo last',
     much_stderr: 'head -c 3000000 /dev/zero >&2; echo done',
   };
   const others = {
@@ -184,10 +185,8 @@ describe('under load', () => {
     const host = await hostForTest({ files, flags: ['--stall-limit', '300ms'] });
     const client = await clientOf(host);
     await client.start('narrow', '100000000');
-    await expect
-      .poll(() => host.log().find(({ event }) => event === 'end'))
-      .toMatchObject({ state: 'stalled' });
-    expect(await client.value('run.state', 'narrow')).toBe('stalled');
+    await expect.poll(() => client.value('run.state', 'narrow')).toBe('stalled');
+    expect(host.log().at(-1)).toMatchObject({ event: 'end', state: 'stalled' });
     expect(await client.value('run.message', 'narrow')).toContain('fetched nothing for 300ms');
     const output = await client.drain('narrow');
     expect(output.bytes.length).toBeGreaterThan(100_000);
@@ -202,9 +201,8 @@ describe('under load', () => {
       detached: true,
     });
     await expect.poll(gate.output).toBe('held\n');
-    const clients = [];
+    const clients = await Promise.all(Array.from({ length: 200 }, () => clientOf(host)));
     try {
-      for (let index = 0; index < 200; index++) clients.push(await clientOf(host));
       await Promise.all(clients.map((client, index) => client.start('own', `c${index}`)));
       expect(await clients[0].value('command.running', 'own')).toBe(200);
     } finally {

@@ -5,7 +5,7 @@ import { decodeValue } from '../../src/wire/decode-values.js';
 export const word = fc.integer();
 export const text = fc.string({ unit: 'binary', maxLength: 9 }).map((each) => each.replaceAll('\0', ''));
 export const few = (item) => fc.array(item, { maxLength: 4 });
-export const bytes = fc.uint8Array({ maxLength: 9 }).map((each) => Buffer.from(each));
+const bytes = fc.uint8Array({ maxLength: 9 }).map((each) => Buffer.from(each));
 /** Like `fc.record`, with ordinary objects. */
 export const shape = (model, options) => fc.record(model, { noNullPrototype: true, ...options });
 

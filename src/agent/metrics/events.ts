@@ -9,7 +9,14 @@ export const eventMetrics: MetricGroup = ({ switchboard }) => [
     type: 'string',
     semantics: 'instant',
     help: "Event parameter: one line of a command's stdout",
-    longHelp: 'The bytes as they were printed, without the newline. A NUL appears as \\0.',
+    longHelp: [
+      'The bytes as they were printed, without the newline. A NUL appears as \\0.',
+      'It has no value of its own. Fetching it tells the agent that this client is still',
+      'working through its last records, and so puts off the stall limit.',
+    ].join('\n'),
+    refresh(client) {
+      for (const run of switchboard.session(client).unread) run.noteInterest();
+    },
   }),
   defineMetric({
     name: 'pipe.firehose',
@@ -30,10 +37,15 @@ export const eventMetrics: MetricGroup = ({ switchboard }) => [
         values.map(({ instance }) => instance),
         Buffer.from(values[0]?.value ?? []),
       ),
-    async refresh(client, wanted) {
-      await switchboard.prepareEvents(client, wanted);
-      // This code, and no other, makes pmval return to the prompt.
-      if (switchboard.session(client).isFinished(wanted)) throw new PcpError(PM_ERR.NOTCONN);
+    refresh(client, wanted) {
+      const endIfFinished = (): void => {
+        // This code, and no other, makes pmval return to the prompt.
+        if (switchboard.session(client).isFinished(wanted)) throw new PcpError(PM_ERR.NOTCONN);
+      };
+      const sources = wanted.filter((entry) => entry.isAlwaysOn);
+      return sources.length > 0
+        ? switchboard.subscribe(client, sources).then(endIfFinished)
+        : endIfFinished();
     },
     read(client, entry) {
       const session = switchboard.session(client);

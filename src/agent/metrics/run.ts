@@ -12,7 +12,6 @@ export const runMetrics: MetricGroup = ({ switchboard }) => [
     help: "The state of this client's latest run",
     longHelp: 'One of running, exited, signalled, timeout, stalled, stopped, failed (to start) and refused.',
     read(client, entry) {
-      switchboard.session(client).noteInterest(entry);
       const outcome = switchboard.session(client).outcome(entry);
       return outcome === 'running' ? outcome : outcome?.state;
     },

@@ -67,7 +67,7 @@ export class RemoteRun {
     const askToStop = (): void =>
       void client.store([{ pmid: pmids.stop, type: 'u32', values }]).catch(() => {});
     // Behind a pager we fetch no output, and the agent would take us for stalled.
-    const heartbeat = setInterval(() => void client.fetch([pmids.state]).catch(() => {}), HEARTBEAT_MS);
+    const heartbeat = setInterval(() => void client.fetch([pmids.line]).catch(() => {}), HEARTBEAT_MS);
     if (stop.aborted) askToStop();
     stop.addEventListener('abort', askToStop);
     try {
@@ -102,13 +102,7 @@ export class RemoteRun {
   async #poll(): Promise<Poll> {
     const { client, pmids } = this.agent;
     try {
-      const [before, result] = await Promise.all([
-        // Fetching an always-on source subscribes to it afresh, which would hide a restart and the lines it cost.
-        this.command.start === 'request' ? undefined : client.fetch(this.#reportPmids),
-        client.fetch([...this.#reportPmids, pmids.firehose]),
-      ]);
-      if (before) expectReport(before);
-      return readPoll(result);
+      return readPoll(await client.fetch([...this.#reportPmids, pmids.firehose]));
     } catch (cause) {
       const agentFailed = cause instanceof PcpError && !(cause instanceof ConnectionError);
       throw new RunLost(agentFailed ? `the pipe agent went away (${cause.message})` : messageOf(cause), {
@@ -118,15 +112,9 @@ export class RemoteRun {
   }
 }
 
-function expectReport({ sets }: FetchResult): RunReport {
+function readPoll({ stamp, sets }: FetchResult): Poll {
   const report = readReport(sets);
   if (!report) throw new Error('the pipe agent was restarted');
-  return report;
-}
-
-function readPoll(result: FetchResult): Poll {
-  const { stamp, sets } = result;
-  const report = expectReport(result);
   const firehose = sets[3];
   if (firehose?.error === PM_ERR.NOTCONN) return { report, drained: true };
   const [events] = valuesOf(firehose, 'event').values() as Iterable<Buffer>;
