@@ -1,7 +1,9 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
 import { shellQuote } from '../src/os/shell-quote.js';
+import { connectPipeClient } from './pipe-client.js';
 import { makeHostFolder, startPmcd, type PmcdOptions, type PrivatePmcd } from './private-pmcd.js';
 
 export interface PipeHostOptions extends Partial<PmcdOptions> {
@@ -59,7 +61,10 @@ export async function startPipeHost(options: PipeHostOptions = {}): Promise<Pipe
     agents: ['pipe 128 pipe binary ./pmdapipe -d 128', ...agents],
     namespace: [readFileSync(join(PACKAGE_ROOT, 'pmdas/pipe/pmns'), 'utf8'), ...namespace],
   });
+  const launch = pmcd.restart;
+  await untilLoaded(pmcd);
   return Object.assign(pmcd, {
+    restart: () => launch().then(() => untilLoaded(pmcd)),
     configFolder,
     stateFolder: join(folder, 'var/pipe'),
     writeConfig,
@@ -70,4 +75,17 @@ export async function startPipeHost(options: PipeHostOptions = {}): Promise<Pipe
         .slice(0, -1)
         .map((line) => JSON.parse(line) as Record<string, unknown>),
   });
+}
+
+/** The agent greets pmcd before it reads its configuration. */
+async function untilLoaded(pmcd: PrivatePmcd): Promise<void> {
+  const client = await connectPipeClient(pmcd.host);
+  try {
+    while ((await client.value('config.loads')) === 0) await delay(20);
+  } catch (cause) {
+    await pmcd.stop();
+    throw new Error('the agent did not start', { cause });
+  } finally {
+    client.close();
+  }
 }

@@ -29,7 +29,7 @@ export interface PrivatePmcd {
   readonly port: number;
   readonly pid: number;
   /** Starts pmcd again, after stopping it if it is up. */
-  restart(): Promise<void>;
+  readonly restart: () => Promise<void>;
   /** Stops pmcd and keeps the folder. */
   halt(): Promise<void>;
   stop(): Promise<void>;

@@ -32,8 +32,8 @@ export class Session {
   outcome(entry: Entry): Ending | 'running' | undefined {
     const latest = this.#latest.get(entry);
     if (!latest || !('reader' in latest)) return latest;
-    // A fetch alone gives no state, which is how a client that stored can tell that the agent has restarted.
-    return latest.wasStored ? (latest.ending ?? 'running') : undefined;
+    // A fetch alone is not `running`, which is how a client that stored can tell that the agent has restarted.
+    return latest.ending ?? (latest.wasStored ? 'running' : undefined);
   }
 
   add(run: Run): void {

@@ -89,6 +89,9 @@ export class Channel {
     const { errno = PM_ERR.EOF } = first as NodeJS.ErrnoException;
     const reason = pmErrStr(errno);
     if (this.#greeted) return this.#fail(errno, `lost the connection to ${this.#where} (${reason})`);
+    // pmcd hangs up on a host that its rules refuse, and the reset can overtake its words.
+    if (errnoOf(error) === 'ECONNRESET')
+      return this.#fail(errno, `${this.#where} refused the connection (${reason})`);
     const hint = ['ENOENT', 'ECONNREFUSED'].includes(errnoOf(error) ?? '') ? '; is pmcd running?' : '';
     this.#fail(errno, `cannot reach ${this.#where} (${reason})${hint}`);
   }

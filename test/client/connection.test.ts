@@ -96,7 +96,9 @@ test('a missing socket is reported, with no turn to the TCP port of a pmcd that 
 test("pmcd's own access rules and its going away are put into words", async () => {
   const pmcd = await startOwnPmcd({ agents: [...PMCD_AGENT.agents, '[access]', 'disallow ".*" : all;'] });
   onTestFinished(() => pmcd.stop());
-  await expect(connectPmcd(`127.0.0.1:${pmcd.port}`)).rejects.toThrow(/refused the connection \(permission/);
+  await expect(connectPmcd(`127.0.0.1:${pmcd.port}`)).rejects.toThrow(
+    /refused the connection \((permission denied|connection reset)/,
+  );
   const client = await connect(pmcd.host);
   await pmcd.halt();
   await expect(client.traverse('pmcd')).rejects.toBeInstanceOf(ConnectionError);
