@@ -1,8 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { printable } from '../model/text.js';
 import type { Command, Invocation, Parameter } from './command.js';
-import { canonicalValue, describeAccepted, faultIn, MAX_VALUE_BYTES } from './parameter.js';
-import { fillNames, fillPositions, highestPosition } from './placeholders.js';
+import { canonicalValue, describeAccepted, firstFault, MAX_VALUE_BYTES } from './parameter.js';
+import { fillNames, fillPositions, highestPosition, usesAllPositions } from './placeholders.js';
+
+/** A refusal goes to the log, and a parameter may have a thousand choices. */
+const MAX_HINT_LENGTH = 1000;
 
 type Refusal = { refusal: string };
 type Binding = { invocation: Invocation } | Refusal;
@@ -15,12 +18,8 @@ export async function bindParameters(command: Command, stored: Buffer): Promise<
 
   const given = readValues(command.parameters, stored.toString());
   if ('refusal' in given) return given;
-  const values = new Map<string, string>();
-  for (const parameter of command.parameters) {
-    const value = await acceptValue(parameter, given.get(parameter.name) ?? parameter.default);
-    if (typeof value !== 'string') return value;
-    values.set(parameter.name, value);
-  }
+  const values = await acceptValues(command.parameters, given);
+  if ('refusal' in values) return values;
 
   const parameters = Object.fromEntries(values);
   if (action.kind === 'shell') {
@@ -39,7 +38,13 @@ function bindClassic(text: string, values: readonly string[]): Binding {
   if (values.length < needed) {
     return refuse(`parameter ${values.length + 1} of ${needed} is missing; it accepts ${accepted}`);
   }
-  const parameters = Object.fromEntries(values.map((value, index) => [index + 1, value]));
+  // These are logged, and spare values are not, or any caller could fill the log with them.
+  const parameters = Object.fromEntries(values.slice(0, needed).map((value, index) => [index + 1, value]));
+  if (usesAllPositions(text)) {
+    parameters[0] = values.join(' ');
+    if (parameters[0].length > MAX_VALUE_BYTES)
+      return refuse(`the parameters together are over ${MAX_VALUE_BYTES} bytes`);
+  }
   return { invocation: { argv: inShell(fillPositions(text, values)), env: {}, parameters } };
 }
 
@@ -72,13 +77,29 @@ function readJsonValues(names: readonly string[], text: string): Map<string, str
   return values;
 }
 
-async function acceptValue(parameter: Parameter, value: string | undefined): Promise<string | Refusal> {
-  const accepts = `accepts ${describeAccepted(parameter)}`;
-  if (value === undefined) return refuse(`parameter "${parameter.name}" is missing; it ${accepts}`);
-  const fault = faultIn(parameter, value);
-  const canonical = fault ? undefined : await canonicalValue(parameter, value);
-  const reason = fault ?? 'is missing or outside that folder';
-  return canonical ?? refuse(`parameter "${parameter.name}" ${accepts}, but ${quoted(value)} ${reason}`);
+async function acceptValues(
+  parameters: readonly Parameter[],
+  given: ReadonlyMap<string, string>,
+): Promise<Map<string, string> | Refusal> {
+  const accepts = (parameter: Parameter): string =>
+    `accepts ${shortened(describeAccepted(parameter), MAX_HINT_LENGTH)}`;
+  const valueOf = (parameter: Parameter): string | undefined =>
+    given.get(parameter.name) ?? parameter.default;
+  const bad = firstFault(parameters.map((parameter) => [parameter, valueOf(parameter) ?? '']));
+  const values = new Map<string, string>();
+  for (const [index, parameter] of parameters.entries()) {
+    const { name } = parameter;
+    const value = valueOf(parameter);
+    if (value === undefined) return refuse(`parameter "${name}" is missing; it ${accepts(parameter)}`);
+    const fault = index === bad?.index ? bad.fault : undefined;
+    const canonical = fault ? undefined : await canonicalValue(parameter, value);
+    if (canonical === undefined) {
+      const reason = fault ?? 'is missing or outside that folder';
+      return refuse(`parameter "${name}" ${accepts(parameter)}, but ${quoted(value)} ${reason}`);
+    }
+    values.set(name, canonical);
+  }
+  return values;
 }
 
 const splitValues = (text: string): string[] => text.split(/[ ,]+/).filter(Boolean);
@@ -87,6 +108,9 @@ const inShell = (text: string): string[] => ['/bin/sh', '-c', text];
 
 const takes = (names: readonly string[]): string => `the command takes ${names.join(', ') || 'none'}`;
 
-const quoted = (value: string): string => `"${value.length > 60 ? `${value.slice(0, 60)}...` : value}"`;
+const shortened = (text: string, most: number): string =>
+  text.length > most ? `${text.slice(0, most)}...` : text;
+
+const quoted = (value: string): string => `"${shortened(value, 60)}"`;
 
 const refuse = (reason: string): Refusal => ({ refusal: printable(reason) });

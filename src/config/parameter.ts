@@ -11,6 +11,9 @@ const PLAIN_WORD = /^[A-Za-z0-9][\w.-]*$/;
 // Control characters other than a tab, line separators, and halves of a character.
 const FORBIDDEN = /(?!\t)[\p{Cc}\p{Cs}\u2028\u2029]/u;
 
+const findScript = new Script('find()');
+let findContext: Context | undefined;
+
 /** What a parameter takes, as words that follow "accepts". */
 export function describeAccepted({ type, choices, pattern, min = 0, max, under }: Parameter): string {
   if (choices) return `one of ${choices.join(', ')}`;
@@ -22,8 +25,32 @@ export function describeAccepted({ type, choices, pattern, min = 0, max, under }
   return matching ? `text${matching}` : 'a letter or digit, then letters, digits, ".", "_" and "-"';
 }
 
-/** Why a value is refused, as words that follow "the value". It does not look at the file system. */
-export function faultIn(parameter: Parameter, value: string): string | undefined {
+/**
+ * The first of these values that is refused, and why, as words that follow "the value". They share one deadline,
+ * since only a script's timeout can interrupt a regular expression that backtracks without end.
+ */
+export function firstFault(
+  values: readonly (readonly [Parameter, string])[],
+): { index: number; fault: string } | undefined {
+  let index = 0;
+  const find = (): ReturnType<typeof firstFault> => {
+    for (const [parameter, value] of values) {
+      const fault = faultIn(parameter, value);
+      if (fault) return { index, fault };
+      index++;
+    }
+    return undefined;
+  };
+  if (values.every(([{ pattern }]) => pattern === undefined)) return find();
+  try {
+    findContext = Object.assign(findContext ?? createContext(), { find });
+    return findScript.runInContext(findContext, { timeout: PATTERN_DEADLINE_MS }) as ReturnType<typeof find>;
+  } catch {
+    return { index: Math.min(index, values.length - 1), fault: 'takes too long to match' };
+  }
+}
+
+function faultIn(parameter: Parameter, value: string): string | undefined {
   const { type, choices, pattern } = parameter;
   if (Buffer.byteLength(value) > MAX_VALUE_BYTES) return `is over ${MAX_VALUE_BYTES} bytes`;
   if (FORBIDDEN.test(value)) return 'holds a newline, a NUL or another control character';
@@ -39,7 +66,7 @@ export function faultIn(parameter: Parameter, value: string): string | undefined
   }
   // Otherwise nginx/../auth.log would pass for nginx/.*
   if (type === 'path' && value.split('/').includes('..')) return 'holds ".."';
-  return faultByPattern(pattern, value);
+  return compileWholeValue(pattern).test(value) ? undefined : 'does not fit';
 }
 
 /** What the program gets for a value with no fault. Undefined for a path that is missing or leaves its folder. */
@@ -68,20 +95,4 @@ function faultInInteger({ min, max = Infinity, choices }: Parameter, value: stri
   const lowest = min ?? (choices ? -Infinity : 0);
   const number = Number(value);
   return Number.isSafeInteger(number) && number >= lowest && number <= max ? undefined : 'is out of range';
-}
-
-const testScript = new Script('pattern.test(value)');
-let testContext: Context | undefined;
-
-/** A script's timeout is the one way to interrupt a regular expression that backtracks without end. */
-function faultByPattern(pattern: string, value: string): string | undefined {
-  testContext ??= createContext();
-  Object.assign(testContext, { pattern: compileWholeValue(pattern), value });
-  try {
-    return testScript.runInContext(testContext, { timeout: PATTERN_DEADLINE_MS })
-      ? undefined
-      : 'does not fit';
-  } catch {
-    return 'takes too long to match';
-  }
 }

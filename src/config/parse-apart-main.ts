@@ -1,8 +1,9 @@
-// The process that `parseApart` starts.
-import { buffer } from 'node:stream/consumers';
-import { deserialize, serialize } from 'node:v8';
+// The process that a `ParserProcess` starts. It answers each file with its contents, and ends when the agent lets go.
 import { parseFile } from './parse-file.js';
 import type { SourceFile } from './scan.js';
 
-const files = deserialize(await buffer(process.stdin)) as SourceFile[];
-process.stdout.write(serialize(await Promise.all(files.map(parseFile))));
+// Unheard, this signal has Node open a debugger port to every local user.
+process.on('SIGUSR1', () => {});
+process.on('message', (file: SourceFile) => {
+  void parseFile(file).then((contents) => process.send?.(contents));
+});

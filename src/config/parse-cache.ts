@@ -7,49 +7,60 @@ import type { SourceFile } from './scan.js';
 // This much classic text takes a few milliseconds, which is far less than starting a process.
 const MAX_LENGTH_ON_LOOP = 32 << 10;
 
+interface Parse {
+  readonly text: string;
+  readonly control: AbortController;
+  done?: Promise<void>;
+  /** Undefined while it is under way. */
+  contents?: FileContents;
+  /** It failed for a reason that may pass, such as a shortage of memory. */
+  interrupted?: true;
+}
+
 /** Parses for the agent: only what has changed, and anything costly in another process. */
 export class ParseCache {
-  /** Whether the last update failed for a reason that may pass, such as a shortage of memory. */
-  interrupted = false;
-  private known = new Map<string, { text: string; contents: FileContents }>();
+  private readonly parses = new Map<string, Parse>();
 
-  /** The contents of each file, by path. Never rejects. */
-  async update(files: readonly SourceFile[]): Promise<Map<string, FileContents>> {
+  get interrupted(): boolean {
+    return [...this.parses.values()].some(({ interrupted }) => interrupted);
+  }
+
+  /** By path, for the files whose parse has finished. */
+  get contents(): Map<string, FileContents> {
+    return new Map([...this.parses].flatMap(([path, { contents }]) => (contents ? [[path, contents]] : [])));
+  }
+
+  /** Starts on whatever has changed, and gives up on versions that have gone. */
+  update(files: readonly SourceFile[]): void {
     const texts = new Map(files.map(({ path, text }) => [path, text]));
-    this.known = new Map([...this.known].filter(([path, { text }]) => texts.get(path) === text));
-
-    const costly: SourceFile[] = [];
+    for (const [path, { text, control, interrupted }] of this.parses) {
+      if (texts.get(path) === text && !interrupted) continue;
+      control.abort();
+      this.parses.delete(path);
+    }
     let length = 0;
-    for (const file of files.filter(({ path }) => !this.known.has(path))) {
-      if (isYamlPath(file.path) || (length += file.text.length) > MAX_LENGTH_ON_LOOP) costly.push(file);
-      else this.remember(file, await parseFile(file));
-    }
-
-    const failure = costly.length > 0 ? await this.rememberApart(costly) : undefined;
-    this.interrupted = failure !== undefined;
-    return new Map(
-      files.map(({ path }) => [path, this.known.get(path)?.contents ?? unparsed(path, failure)]),
-    );
-  }
-
-  /** Gives the reason if it fails. */
-  private async rememberApart(files: readonly SourceFile[]): Promise<string | undefined> {
-    try {
-      const { parseApart } = await import('./parse-apart.js');
-      const parsed = await parseApart(files);
-      for (const [index, file] of files.entries()) this.remember(file, parsed[index]);
-      return undefined;
-    } catch (error) {
-      return messageOf(error);
+    for (const file of files.filter(({ path }) => !this.parses.has(path))) {
+      const costly = isYamlPath(file.path) || (length += file.text.length) > MAX_LENGTH_ON_LOOP;
+      const parse: Parse = { text: file.text, control: new AbortController() };
+      parse.done = complete(parse, file, costly);
+      this.parses.set(file.path, parse);
     }
   }
 
-  private remember({ path, text }: SourceFile, contents: FileContents | undefined): void {
-    if (contents) this.known.set(path, { text, contents });
+  /** Settles when these files, or all, have been parsed. Never rejects. */
+  async finished(wanted: (path: string) => boolean = () => true): Promise<void> {
+    for (const [path, { done }] of [...this.parses]) if (wanted(path)) await done;
   }
 }
 
-function unparsed(file: string, reason: string | undefined): FileContents {
-  const problem = errorAt({ file, line: 1 }, `could not be parsed: ${reason}`, 'it will be tried again');
-  return { commands: [], rules: [], problems: [problem] };
+async function complete(parse: Parse, file: SourceFile, costly: boolean): Promise<void> {
+  try {
+    const parser = costly ? (await import('./parse-apart.js')).parseApart : parseFile;
+    parse.contents = await parser(file, parse.control.signal);
+  } catch (error) {
+    const message = `could not be parsed: ${messageOf(error)}`;
+    const problem = errorAt({ file: file.path, line: 1 }, message, 'it will be tried again');
+    parse.contents = { commands: [], rules: [], problems: [problem] };
+    parse.interrupted = true;
+  }
 }

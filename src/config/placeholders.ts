@@ -10,6 +10,11 @@ export function highestPosition(text: string): number {
   return highest;
 }
 
+/** Whether a classic command has `$0`. */
+export function usesAllPositions(text: string): boolean {
+  return [...text.matchAll(POSITIONAL)].some(([, bare, braced]) => Number(bare ?? braced) === 0);
+}
+
 /** Replaces `$1` and `${1}` by a value, `$0` by all of them and `$$` by `$`. */
 export function fillPositions(text: string, values: readonly string[]): string {
   return text.replace(POSITIONAL, (_, bare?: string, braced?: string) => {

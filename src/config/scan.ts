@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
-import { basename, join, resolve } from 'node:path';
+import { basename, isAbsolute, join } from 'node:path';
 import { errnoOf, messageOf } from '../model/errors.js';
 import { pcpSetting } from '../os/pcp-conf.js';
 import { shellQuote } from '../os/shell-quote.js';
@@ -72,7 +72,7 @@ class Scanner {
     try {
       const tracing = realFolder
         ? tracePath(basename(path), steps, realFolder)
-        : tracePath(resolve(path), steps);
+        : tracePath(isAbsolute(path) ? path : `${process.cwd()}/${path}`, steps);
       const target = await tracing.finally(() => this.scan.footprint.addSteps(steps));
       // A second way to the same place, through a symlink, adds nothing.
       if (this.visited.has(target.path)) return;
@@ -113,7 +113,7 @@ class Scanner {
     } else if (stats.size > MAX_FILE_BYTES) {
       this.reject(path, 'the file is over 1 MiB', 'split it into several files', 1);
     } else {
-      const text = new TextDecoder().decode(await readFile(path));
+      const text = new TextDecoder().decode(await readFile(target.path));
       if (text.includes('\0'))
         this.reject(path, 'the file is not UTF-8 text', 'save it as UTF-8, not UTF-16', 1);
       else this.scan.entries.push({ path, text });
@@ -121,7 +121,7 @@ class Scanner {
   }
 
   private async readFolder(path: string, realPath: string): Promise<void> {
-    const names = (await readdir(path)).filter((name) => !LEFTOVER.test(name)).sort();
+    const names = (await readdir(realPath)).filter((name) => !LEFTOVER.test(name)).sort();
     this.listed += names.length;
     if (this.listed > MAX_ENTRIES) {
       return this.reject(

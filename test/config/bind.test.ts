@@ -37,6 +37,16 @@ describe('a classic command', () => {
     },
   );
 
+  test('reports only the values that it uses, and bounds $0', async () => {
+    const parametersOf = async (text, stored) => (await bind(command(text), stored)).invocation.parameters;
+    expect(await parametersOf('echo $2', 'a b spare')).toEqual({ 1: 'a', 2: 'b' });
+    expect(await parametersOf('echo $1 ${0}', 'a,b')).toEqual({ 0: 'a b', 1: 'a' });
+    expect((await parametersOf('echo $0', `${'a '.repeat(2047)}aa`))[0]).toHaveLength(4096);
+    expect(await bind(command('echo $0'), `${'a '.repeat(2048)}a`)).toEqual(
+      refusal('together are over 4096'),
+    );
+  });
+
   test('refuses too few', async () => {
     expect(await bind(command('echo $3'), 'a b')).toEqual(refusal('parameter 3 of 3 is missing'));
   });

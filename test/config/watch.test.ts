@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parseApart } from '../../src/config/parse-apart.js';
+import { parseFile } from '../../src/config/parse-file.js';
 import { watchConfiguration } from '../../src/config/watch.js';
 import { isRoot, tempFolder } from '../support/programs.js';
 import { folderWith, put, withoutPlaces } from './support.js';
@@ -90,7 +91,7 @@ test('only YAML and large files are parsed in another process, and only when the
     path: join(folder, name),
     text: readFileSync(join(folder, name), 'utf8'),
   }));
-  expect(vi.mocked(parseApart).mock.calls).toEqual([[costly]]);
+  expect(vi.mocked(parseApart).mock.calls.map(([file]) => file)).toEqual(costly);
 });
 
 test('a parse that the system cannot run is tried again', async () => {
@@ -98,4 +99,58 @@ test('a parse that the system cannot run is tried again', async () => {
   const { names, problems } = await watch(folderWith({ 'y.yaml': YAML }));
   expect(problems()).toMatchObject([{ message: 'could not be parsed: spawn ENOMEM' }]);
   await expect.poll(names).toEqual(['y']);
+});
+
+/** Holds back the next parse in another process, until the returned function gives it the contents of a file. */
+function holdNextParse() {
+  let finish;
+  const held = new Promise((resolve) => (finish = resolve));
+  vi.mocked(parseApart)
+    .mockClear()
+    .mockImplementationOnce((file) => held.then(() => parseFile(file)));
+  return finish;
+}
+
+const parseHasBegun = () => expect.poll(() => vi.mocked(parseApart).mock.calls).toHaveLength(1);
+
+test('a slow YAML file keeps its last version and holds up no other, and then loads', async () => {
+  const folder = folderWith({ 'y.yaml': YAML });
+  const { names, loads } = await watch(folder);
+  const finish = holdNextParse();
+  put(folder, 'y.yaml', YAML.replace('y:', 'later:'));
+  await parseHasBegun();
+  await delay(1200);
+  expect(loads).toHaveLength(1);
+  put(folder, 'z.yaml', YAML.replace('y:', 'z:'));
+  await expect.poll(names).toEqual(['y', 'z']);
+  finish();
+  await expect.poll(names).toEqual(['later', 'z']);
+});
+
+test('a command is never loaded ahead of a slow classic file that guards it', async () => {
+  const folder = folderWith({});
+  const { names, loads } = await watch(folder);
+  const finish = holdNextParse();
+  put(folder, 'rules', '[access]\nallow user root : a #'.padEnd(40_000));
+  put(folder, 'a', 'a root true');
+  await parseHasBegun();
+  await delay(1200);
+  expect(loads).toHaveLength(1);
+  finish();
+  await expect.poll(names).toEqual(['a']);
+});
+
+test('a file that cannot be parsed holds up none that changed with it', async () => {
+  vi.mocked(parseApart).mockRejectedValueOnce(new Error('the parser ended with SIGKILL'));
+  const { names } = await watch(folderWith({ 'a.yaml': 'commands:', 'y.yaml': YAML }));
+  expect(names()).toEqual(['y']);
+});
+
+test('the file that is read is the one that was checked, even by way of a symlink and ..', async () => {
+  const folder = folderWith({ a: 'decoy root true', 'real/a': 'real root true', 'real/inner/b': '' });
+  symlinkSync('real/inner', join(folder, 'link'));
+  const { names } = await watch(`${folder}/link/../a`);
+  expect(names()).toEqual(['real']);
+  put(folder, 'real/a', 'changed root true');
+  await expect.poll(names).toEqual(['changed']);
 });

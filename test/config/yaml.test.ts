@@ -233,7 +233,9 @@ test.each(['[ALIASES]', '{ <<: [ALIASES] }'])(
     const level = (index) =>
       `a${index + 1}: &a${index + 1} ${form.replace('ALIASES', Array(9).fill(`*a${index}`).join(', '))}`;
     const text = ['a0: &a0 { k: v }', ...Array.from({ length: 50 }, (_, index) => level(index))].join('\n');
-    expect(summaries(yaml(text).problems)).toEqual(['1 error its aliases expand to over 2 MiB']);
+    expect(summaries(yaml(text).problems)).toEqual([
+      expect.stringContaining('1 error with its aliases written out, it is over'),
+    ]);
   },
 );
 

@@ -7,6 +7,7 @@ import type { CommandKeys } from './schema.js';
 
 type Key = keyof CommandKeys;
 
+const MAX_COLUMNS = 1000;
 const PROCESS_KEYS: Key[] = ['params', 'env', 'cwd', 'stderr', 'pty', 'timeout', 'stop_signal'];
 const REQUEST_KEYS: Key[] = ['max_running', 'overflow'];
 const EXTRACTION_KEYS: Key[] = ['format', 'columns', 'header', 'skip', 'match', 'time'];
@@ -110,5 +111,13 @@ function* checkMetrics(keys: CommandKeys): Generator<Finding> {
       hint: 'add start: always, or a schedule',
     };
   }
-  yield* checkSpec(spec);
+  if (spec.columns && spec.columns.length > MAX_COLUMNS) {
+    yield {
+      path: ['columns'],
+      message: `there are over ${MAX_COLUMNS} columns`,
+      hint: 'the last takes the rest',
+    };
+  } else {
+    yield* checkSpec(spec);
+  }
 }

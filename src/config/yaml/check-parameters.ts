@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { checkPattern } from '../../extract/problems.js';
 import type { Parameter } from '../command.js';
-import { describeAccepted, faultIn } from '../parameter.js';
+import { describeAccepted, firstFault } from '../parameter.js';
 import { namesIn } from '../placeholders.js';
 import { parametersOf } from './compile.js';
 import type { Finding } from './findings.js';
@@ -66,17 +66,12 @@ function* checkDeclaration(parameter: Parameter): Generator<Finding> {
 
 function* checkOwnValues(parameter: Parameter): Generator<Finding> {
   const { choices = [], default: fallback } = parameter;
-  for (const [index, choice] of choices.entries()) {
-    const fault = faultIn(parameter, choice);
-    if (!fault) continue;
-    yield {
-      path: ['choices', index],
-      message: `the choice "${choice}" ${fault}`,
-      hint: 'change or remove it',
-    };
-    break;
+  const bad = firstFault(choices.map((choice) => [parameter, choice]));
+  if (bad) {
+    const message = `the choice "${choices[bad.index]}" ${bad.fault}`;
+    yield { path: ['choices', bad.index], message, hint: 'change or remove it' };
   }
-  const fault = fallback === undefined ? undefined : faultIn(parameter, fallback);
+  const fault = fallback === undefined ? undefined : firstFault([[parameter, fallback]])?.fault;
   if (!fault) return;
   const hint = `"${parameter.name}" accepts ${describeAccepted(parameter)}`;
   yield { path: ['default'], message: `the default "${fallback}" ${fault}`, hint };

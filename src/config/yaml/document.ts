@@ -1,10 +1,11 @@
-import { isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments } from 'yaml';
+import { isAlias, isMap, isScalar, isSeq, Lexer, LineCounter } from 'yaml';
 import type { ParsedNode, Scalar, YAMLError, YAMLMap, YAMLSeq } from 'yaml';
 import type { Location } from '../../access/rule.js';
 import { errorAt, type Problem } from '../problem.js';
+import { parseDocuments, TooLarge } from './syntax.js';
 
-// In characters, with aliases written out: twice what the largest file can hold without them.
-const MAX_EXPANDED_SIZE = 2 << 20;
+// With aliases written out.
+const MAX_EXPANDED = { characters: 2 << 20, values: 250_000 };
 const MAX_SYNTAX_ERRORS = 10;
 
 const SYNTAX_HINTS: Readonly<Record<string, string>> = {
@@ -19,10 +20,7 @@ const SYNTAX_HINT =
 export type Data = string | null | Data[] | { [key: string]: Data };
 export type KeyPath = readonly PropertyKey[];
 
-interface Sized {
-  readonly data: Data;
-  readonly size: number;
-}
+type Size = typeof MAX_EXPANDED;
 
 /** A YAML file as plain data that can still tell which line each key came from. */
 export class YamlFile {
@@ -31,36 +29,19 @@ export class YamlFile {
   readonly problems: Problem[] = [];
   private readonly lineCounter = new LineCounter();
   private readonly offsets = new WeakMap<object, Map<PropertyKey, number>>();
-  private readonly anchors = new Map<string, Sized>();
+  private readonly anchors = new Map<string, { data: Data; size: Size }>();
+  private total: Size = { characters: 0, values: 0 };
 
   constructor(
     private readonly file: string,
     source: string,
   ) {
-    const options = {
-      schema: 'failsafe',
-      uniqueKeys: false,
-      prettyErrors: false,
-      lineCounter: this.lineCounter,
-    };
-    // The library takes a lone CR for part of a line, so a first comment would swallow the file.
-    const { text, unquoted } = withoutBareBraces(source.replace(/\r\n?/g, '\n'));
-    const documents = parseAllDocuments(text, options);
-    for (const { offset, name } of unquoted) {
-      this.report(
-        offset,
-        `an unquoted \${${name}} in a [...] list`,
-        `put quotes around its word, or write $${name}`,
-      );
+    try {
+      this.documents = this.read(source);
+    } catch (error) {
+      if (!(error instanceof TooLarge)) throw error;
+      this.report(error.offset, error.message, error.hint);
     }
-    const errors = documents.flatMap((document) => [...document.errors, ...document.warnings]);
-    if (errors.length > 0) {
-      this.reportSyntax(errors, text.split('\n'));
-      return;
-    }
-    const converted = documents.map(({ contents }) => this.convert(contents));
-    if (sizeOf(converted) <= MAX_EXPANDED_SIZE) this.documents = converted.map(({ data }) => data);
-    else this.report(0, 'its aliases expand to over 2 MiB', 'use fewer aliases, or split the file');
   }
 
   /** The line of the last key on the path that exists. */
@@ -75,6 +56,23 @@ export class YamlFile {
     return this.at(offset);
   }
 
+  private read(source: string): Data[] {
+    // The library takes a lone CR for part of a line, so a first comment would swallow the file.
+    const { text, unquoted } = withoutBareBraces(source.replace(/\r\n?/g, '\n'));
+    const documents = parseDocuments(text, this.lineCounter);
+    for (const { offset, name } of unquoted) {
+      this.report(
+        offset,
+        `an unquoted \${${name}} in a [...] list`,
+        `put quotes around its word, or write $${name}`,
+      );
+    }
+    const errors = documents.flatMap((document) => [...document.errors, ...document.warnings]);
+    if (errors.length === 0) return documents.map(({ contents }) => this.convert(contents));
+    this.reportSyntax(errors, text.split('\n'));
+    return [];
+  }
+
   private reportSyntax(errors: readonly YAMLError[], lines: readonly string[]): void {
     const firstOfLine = new Map(errors.toReversed().map((error) => [this.at(error.pos[0]).line, error]));
     for (const { pos, message, code } of [...firstOfLine.values()].reverse().slice(0, MAX_SYNTAX_ERRORS)) {
@@ -84,65 +82,73 @@ export class YamlFile {
     }
   }
 
-  private convert(node: ParsedNode | null): Sized {
+  private convert(node: ParsedNode | null): Data {
     if (isAlias(node)) {
       const anchored = this.anchors.get(node.source);
-      if (anchored) return anchored;
+      if (anchored) {
+        this.count(anchored.size);
+        return anchored.data;
+      }
       this.report(node.range[0], `no anchor &${node.source} stands above`, 'quote text that starts with *');
     }
-    let sized: Sized = { data: null, size: 1 };
-    if (isScalar(node)) sized = this.convertScalar(node);
-    else if (isSeq(node)) sized = this.convertList(node);
-    else if (isMap(node)) sized = this.convertMap(node);
-    if (node?.anchor) this.anchors.set(node.anchor, sized);
-    return sized;
+    const before = this.total;
+    this.count({ characters: isScalar(node) ? node.source.length : 0, values: 1 });
+    let data: Data = null;
+    if (isScalar(node)) data = this.convertScalar(node);
+    else if (isSeq(node)) data = this.convertList(node);
+    else if (isMap(node)) data = this.convertMap(node);
+    if (node?.anchor) {
+      const { characters, values } = this.total;
+      const size = { characters: characters - before.characters, values: values - before.values };
+      this.anchors.set(node.anchor, { data, size });
+    }
+    return data;
   }
 
-  private convertScalar({ source, type, range }: Scalar.Parsed): Sized {
+  private count({ characters, values }: Size): void {
+    this.total = { characters: this.total.characters + characters, values: this.total.values + values };
+    if (this.total.characters <= MAX_EXPANDED.characters && this.total.values <= MAX_EXPANDED.values) return;
+    const message = `with its aliases written out, it is over 2 MiB or ${MAX_EXPANDED.values} keys and values`;
+    throw new TooLarge(message, 'use fewer aliases, or split the file');
+  }
+
+  private convertScalar({ source, type, range }: Scalar.Parsed): Data {
     if (/[\0\ufffd]/.test(source))
       this.report(range[0], 'this is not UTF-8 text', 'save it as UTF-8, with no NUL');
-    return { data: source === '' && type === 'PLAIN' ? null : source, size: source.length + 1 };
+    return source === '' && type === 'PLAIN' ? null : source;
   }
 
-  private convertList({ items }: YAMLSeq.Parsed): Sized {
-    const converted = items.map((item) => this.convert(item));
-    const data = converted.map((item) => item.data);
+  private convertList({ items }: YAMLSeq.Parsed): Data {
+    const data = items.map((item) => this.convert(item));
     this.offsets.set(data, new Map(items.map((item, index) => [index, item.range[0]])));
-    return { data, size: 1 + sizeOf(converted) };
+    return data;
   }
 
-  private convertMap({ items, range }: YAMLMap.Parsed): Sized {
+  private convertMap({ items, range }: YAMLMap.Parsed): Data {
     const entries = new Map<string, Data>();
     const offsets = new Map<PropertyKey, number>();
-    const bases: Data[] = [];
-    let size = 1;
+    const bases: Record<string, Data>[][] = [];
     for (const pair of items) {
       const offset = (pair.key as ParsedNode | null)?.range[0] ?? range[0];
       const [key, value] = [this.convert(pair.key), this.convert(pair.value)];
-      size += key.size + value.size;
-      if (typeof key.data !== 'string' || key.data === '__proto__') {
+      if (typeof key !== 'string' || key === '__proto__') {
         this.report(offset, 'this cannot be a key', 'use a plain word, or put quotes around the whole value');
-      } else if (key.data === '<<') {
-        const merged = Array.isArray(value.data) ? value.data : [value.data];
-        if (merged.every(isMapping)) bases.push(...merged);
+      } else if (key === '<<') {
+        const merged = Array.isArray(value) ? value : [value];
+        if (merged.every(isMapping)) bases.push(merged);
         else this.report(offset, '<< takes only mappings', 'write <<: *anchor');
-      } else if (entries.has(key.data)) {
-        const first = this.at(offsets.get(key.data) ?? 0).line;
-        this.report(
-          offset,
-          `duplicate name: "${key.data}" is already on line ${first}`,
-          'rename or remove one',
-        );
+      } else if (entries.has(key)) {
+        const first = this.at(offsets.get(key) ?? 0).line;
+        this.report(offset, `duplicate name: "${key}" is already on line ${first}`, 'rename or remove one');
       } else {
-        entries.set(key.data, value.data);
-        offsets.set(key.data, offset);
+        entries.set(key, value);
+        offsets.set(key, offset);
       }
     }
-    if (size <= MAX_EXPANDED_SIZE)
-      for (const base of bases.filter(isMapping)) this.inherit(base, entries, offsets);
+    for (const base of bases.flat()) this.inherit(base, entries, offsets);
     const data = Object.fromEntries(entries);
     this.offsets.set(data, offsets);
-    return { data, size };
+    return data;
   }
 
   private inherit(
@@ -169,8 +175,6 @@ export class YamlFile {
 export function isMapping(data: Data | undefined): data is Record<string, Data> {
   return typeof data === 'object' && data !== null && !Array.isArray(data);
 }
-
-const sizeOf = (parts: readonly Sized[]): number => parts.reduce((sum, { size }) => sum + size, 0);
 
 /**
  * In `[ls, ${name}]` YAML takes the brace for the start of a mapping. Each such slip is noted and

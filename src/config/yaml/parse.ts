@@ -10,6 +10,9 @@ import { isMapping, YamlFile, type Data, type KeyPath } from './document.js';
 import { findingsOf, type Finding } from './findings.js';
 import { commandKeys, fileKeys, type CommandKeys } from './schema.js';
 
+/** A mistake can cost far more than a sound command, and no more problems than this are shown anyway. */
+const MAX_BROKEN_COMMANDS = 100;
+
 type Locate = (path: KeyPath) => Location;
 
 /** Reads a YAML file. One with errors still gives what it can, so that `check` can look further. */
@@ -18,6 +21,7 @@ export function parseYaml({ path, text }: SourceFile): FileContents {
   const commands = new Map<string, Command>();
   const rules: Rule[][] = [];
   const problems: Problem[][] = [file.problems];
+  let broken = 0;
 
   for (const root of file.documents) {
     const issues = fileKeys.safeParse(root, { reportInput: true }).error?.issues ?? [];
@@ -25,8 +29,10 @@ export function parseYaml({ path, text }: SourceFile): FileContents {
     for (const [name, data] of Object.entries(
       isMapping(root) && isMapping(root.commands) ? root.commands : {},
     )) {
+      if (broken > MAX_BROKEN_COMMANDS) break;
       const locate: Locate = (keyPath) => file.locate(root, ['commands', name, ...keyPath]);
       const { keys, findings } = readCommand(name, data);
+      if (findings.some(({ severity }) => severity === undefined)) broken++;
       problems.push(locateAll(findings, locate));
       rules.push(compileRules(name, keys, locate));
       const [first, command] = [commands.get(name), compileCommand(name, locate([]), keys)];
