@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { connectPmcd, type PmcdClient } from '../client/connection.js';
 import { messageOf } from '../model/errors.js';
 import { pcpSetting } from '../os/pcp-conf.js';
+import { SYSTEM_PATH } from '../os/system-path.js';
 import { decodeValue } from '../wire/decode-values.js';
 import type { Changes } from './changes.js';
 import { listProcesses, readProcess } from './processes.js';
@@ -10,7 +11,6 @@ import { runTool } from './tool.js';
 import { waitUntil } from './wait.js';
 
 const PATIENCE_SECONDS = 60;
-const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
 async function ask<Answer>(question: (pmcd: PmcdClient) => Promise<Answer>): Promise<Answer> {
   const pmcd = await connectPmcd();

@@ -20,6 +20,10 @@ const TIMING = {
   removedMs: 5000,
 };
 
+/** In one scan. Whoever can write a followed folder must not be able to fill the log through its names. */
+const MAX_PROBLEMS = 10;
+const MORE_PROBLEMS = 'cannot follow more files, which are not listed';
+
 export interface FollowerOptions {
   /** An absolute path or glob. */
   readonly pattern: string;
@@ -140,7 +144,7 @@ export class Follower {
         if (event === 'rename') this.#scanDue = true;
         this.#unwatch(file);
         this.#wake();
-      });
+      }).on('error', () => this.#unwatch(file));
     } catch {
       // The kernel limits watches. The next scan sees what this one would have.
     }
@@ -188,7 +192,8 @@ export class Follower {
   }
 
   #complain(path: string, error: unknown): void {
-    const message = `cannot follow ${path}: ${messageOf(error)}`;
+    const own = `cannot follow ${path}: ${messageOf(error)}`;
+    const message = this.#problems.size < MAX_PROBLEMS || this.#problems.has(own) ? own : MORE_PROBLEMS;
     const isNews = !this.#problems.has(message) && !this.#earlierProblems.has(message);
     // Deferred, so that the caller's code never runs with the user's rights.
     if (isNews) queueMicrotask(() => this.options.warn(message));

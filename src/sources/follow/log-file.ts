@@ -1,4 +1,13 @@
-import { closeSync, constants, fstatSync, openSync, readSync, realpathSync, type BigIntStats } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  openSync,
+  readSync,
+  realpathSync,
+  type BigIntStats,
+} from 'node:fs';
 import { LineSplitter, MAX_LINE_BYTES, NEWLINE, type BatchReceiver } from '../../lines/splitter.js';
 import { libc } from '../../os/libc.js';
 import { identityOf } from './finder.js';
@@ -6,7 +15,7 @@ import type { Fingerprint, Place, Position } from './position.js';
 
 const HEAD_BYTES = 256;
 const TAIL_BYTES = 128;
-const CHUNK_BYTES = 64 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 const SEEK_DATA = 3;
 
 const lseek = libc<(fd: number, offset: number, whence: number) => number | bigint>(
@@ -47,7 +56,12 @@ export class LogFile {
       if (!stats.isFile()) throw new Error('not a regular file');
       // A link into /proc/self/fd leads past closed folders to files that we hold for others.
       // Resolving the true path proves that this user can reach the file unaided.
-      return new LogFile(fd, realpathSync.native(`/proc/self/fd/${fd}`), stats, openSink);
+      const truePath = realpathSync.native(`/proc/self/fd/${fd}`);
+      // The kernel lets a process read its own `maps` and the like, whatever its rights.
+      const task = /^\/proc\/(\d+)\//.exec(truePath)?.[1];
+      if (task && existsSync(`/proc/self/task/${task}`))
+        throw new Error("it describes the agent's own process");
+      return new LogFile(fd, truePath, stats, openSink);
     } catch (error) {
       closeSync(fd);
       throw error;

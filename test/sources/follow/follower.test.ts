@@ -80,7 +80,7 @@ describe('where reading starts', () => {
       .join()
       .split('pause')
       .map((sizes) => sizes.split(',').reduce((a, b) => a + +b, 0));
-    expect(Math.max(...betweenPauses)).toBeLessThan(70_000);
+    expect(Math.max(...betweenPauses)).toBeLessThan(270_000);
     expect(betweenPauses.reduce((a, b) => a + b)).toBe(2_000_000);
   });
 

@@ -80,6 +80,15 @@ describe.skipIf(!isRoot)('as root', () => {
     await expectRefused(`/proc/self/fd/${fd}`);
   });
 
+  test("so is a link to the agent's own memory map", async () => {
+    const link = `${logWith(0o644)}.link`;
+    fs.symlinkSync('/proc/self/maps', link);
+    const tail = follow(link, { rights, from: 'start' });
+    await tail.settle();
+    expect(tail.lines()).toEqual([]);
+    expect(tail.warnings).toEqual([expect.stringContaining("the agent's own process")]);
+  });
+
   test('a file that becomes readable gives what was added since the start', async () => {
     const log = logWith(0o600);
     const tail = follow(log, { rights });
