@@ -77,3 +77,12 @@ test('of the files that cannot be followed, the log names 10', async () => {
   expect(complaints).toHaveLength(11);
   expect(complaints.at(-1)).toContain('not listed');
 });
+
+test('a fetch of a run that waits gets about 10,000 records, and the next gets the rest', async () => {
+  const { client } = await cappedAgent({ a: classic({ c: 'seq 12000' }) });
+  await client.start('c');
+  await expect.poll(() => client.value('run.state', 'c')).toBe('exited');
+  const [first, second] = [await client.events('c'), await client.events('c')];
+  expect(first.length).toBeLessThan(11_000);
+  expect(first.length + second.length).toBe(12_000);
+});
