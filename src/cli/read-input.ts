@@ -1,54 +1,130 @@
-import { statSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { closeSync, createReadStream, openSync, readSync, statSync } from 'node:fs';
+import { addAbortSignal, pipeline } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { LineStream } from '../extract/extractor.js';
 import { LineSplitter } from '../lines/splitter.js';
-import { pmErrStr } from '../model/errors.js';
+import { errnoOf, messageOf, pmErrStr } from '../model/errors.js';
+import { printable } from '../model/text.js';
 
-const CHUNK_BYTES = 512 * 1024;
+/** This stays in the processor's cache, and V8 need not ask the kernel for pages to hold its text. */
+const CHUNK_BYTES = 120 * 1024;
+/** Each turn of work has a fixed cost, so while chunks come full, lines wait until there are this many bytes. */
+const WORK_BYTES = 1024 * 1024;
 const REDRAW_MS = 250;
 const GZIP = Buffer.from([0x1f, 0x8b]);
 const CLEAR_LINE = '\r\x1b[K';
+const ONLY_CR = String.raw`its lines end with CR alone, not LF; pipe it through tr '\r' '\n', and use --input -`;
 
-/** Takes a file, or stdin for `-`, through a stream to its end. Progress shows when stderr is a terminal. */
-export async function readInput(path: string, stream: LineStream): Promise<void> {
-  const splitter = new LineSplitter(stream.push);
-  let progress: NodeJS.Timeout | undefined;
+/** Each chunk is lent until the next is asked for. */
+type Chunks = AsyncIterable<Buffer>;
+
+/** An input could not be read to its end. */
+export class UnreadableInput extends Error {
+  constructor(path: string, cause: unknown) {
+    super(`cannot read ${path}: ${reasonOf(cause)}`, { cause });
+  }
+}
+
+function reasonOf(error: unknown): string {
+  const code = errnoOf(error);
+  if ((error as Error).name === 'AbortError') return 'interrupted';
+  if (code?.startsWith('Z_')) return `its gzip data is damaged (${messageOf(error)})`;
+  const { errno } = error as NodeJS.ErrnoException;
+  return errno === undefined ? messageOf(error) : pmErrStr(errno);
+}
+
+/** Takes a plain or gzip file, or stdin for `-`, through a stream to its end. */
+export async function readInput(path: string, stream: LineStream, signal?: AbortSignal): Promise<void> {
+  let first = true;
+  const splitter = new LineSplitter((bytes, kind) => {
+    // Where a first line never ends, or is over the limit, a CR within it must have been meant as its end.
+    if (first && kind !== 'lines' && bytes.subarray(0, -1).includes('\r')) {
+      throw new UnreadableInput(path, new Error(ONLY_CR));
+    }
+    first = false;
+    stream.push(bytes, kind);
+  });
   try {
-    const size = path === '-' ? 0 : statSync(path).size;
-    const input = path === '-' ? process.stdin : chunksOf(path);
-    if (process.stderr.isTTY)
-      progress = setInterval(() => showProgress(stream.countedBytes, size), REDRAW_MS);
-    for await (const chunk of input as AsyncIterable<Buffer>) {
-      if (stream.countedBytes === 0 && chunk.subarray(0, GZIP.length).equals(GZIP)) {
-        throw new Error(`${path} is compressed; pipe it through zcat, and use --input -`);
-      }
+    for await (const chunk of chunksOf(path, signal)) {
       splitter.push(chunk);
+      if (chunk.length === CHUNK_BYTES && stream.pendingBytes < WORK_BYTES) continue;
       while (stream.work());
+      // A file is read without waiting, so signals and the progress timer need this turn.
+      await nextTurn();
     }
     splitter.end();
-    while (stream.work());
   } catch (error) {
-    const { errno, syscall = '' } = error as NodeJS.ErrnoException;
-    if (errno === undefined || !['stat', 'open', 'read'].includes(syscall)) throw error;
-    throw new Error(`cannot read ${path}: ${pmErrStr(errno)}`, { cause: error });
-  } finally {
-    clearInterval(progress);
-    if (progress) process.stderr.write(CLEAR_LINE);
+    if (error instanceof UnreadableInput) while (stream.work());
+    throw error;
+  }
+  while (stream.work());
+}
+
+async function* chunksOf(path: string, signal: AbortSignal | undefined): Chunks {
+  try {
+    const stats = path === '-' ? undefined : statSync(path);
+    const input = stats?.isFile() ? fileChunks(path, signal) : pipeChunks(path, signal);
+    yield* decompressed(process.stderr.isTTY ? withProgress(input, path, stats?.size ?? 0) : input);
+  } catch (cause) {
+    throw new UnreadableInput(path, cause);
   }
 }
 
-/** Each chunk is lent. A stream would have the kernel clear new pages for every one. */
-async function* chunksOf(path: string): AsyncGenerator<Buffer> {
-  const file = await open(path);
+/** A stream would read on another thread, and have the kernel clear new pages for every chunk. */
+async function* fileChunks(path: string, signal: AbortSignal | undefined): Chunks {
+  const fd = openSync(path, 'r');
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   try {
-    for (let size; (size = (await file.read(buffer)).bytesRead) > 0; ) yield buffer.subarray(0, size);
+    for (let size; (size = readSync(fd, buffer)) > 0; signal?.throwIfAborted()) {
+      yield buffer.subarray(0, size);
+    }
   } finally {
-    await file.close();
+    closeSync(fd);
   }
 }
 
-function showProgress(bytes: number, size: number): void {
-  const share = size > 0 ? ` (${Math.floor((100 * bytes) / size)}%)` : '';
-  process.stderr.write(`${CLEAR_LINE}Read ${(bytes / 2 ** 20).toFixed(1)} MiB${share}`);
+function pipeChunks(path: string, signal: AbortSignal | undefined): Chunks {
+  const input = path === '-' ? process.stdin : createReadStream(path);
+  return signal ? addAbortSignal(signal, input) : input;
+}
+
+async function* decompressed(input: Chunks): Chunks {
+  const rest = input[Symbol.asyncIterator]();
+  const first = await rest.next();
+  if (first.done) return;
+  const head = first.value;
+  const isGzip = head.subarray(0, GZIP.length).equals(GZIP);
+  async function* whole(): Chunks {
+    try {
+      // zlib keeps its input for a while, so it gets copies.
+      for (let next: IteratorResult<Buffer> = first; !next.done; next = await rest.next()) {
+        yield isGzip ? Buffer.from(next.value) : next.value;
+      }
+    } finally {
+      await rest.return?.();
+    }
+  }
+  if (!isGzip) return yield* whole();
+  const { createGunzip } = await import('node:zlib');
+  // A failure reaches the reader through the last stream, so the callback has nothing to do.
+  yield* pipeline(whole(), createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+}
+
+async function* withProgress(input: Chunks, path: string, size: number): Chunks {
+  let bytes = 0;
+  const timer = setInterval(() => {
+    const share = size > 0 ? ` (${Math.floor((100 * bytes) / size)}%)` : '';
+    process.stderr.write(
+      `${CLEAR_LINE}Read ${(bytes / 2 ** 20).toFixed(1)} MiB${share} of ${printable(path)}`,
+    );
+  }, REDRAW_MS);
+  try {
+    for await (const chunk of input) {
+      bytes += chunk.length;
+      yield chunk;
+    }
+  } finally {
+    clearInterval(timer);
+    process.stderr.write(CLEAR_LINE);
+  }
 }

@@ -14,7 +14,7 @@ export function register(program: Command): void {
     .description("show the metrics that a command's lines give, without pmcd")
     .argument('<name>', 'a command that has metrics')
     .option('-c, --config <path>', "a file or folder to use instead of the agent's")
-    .option('--input <file>', 'read this file, or - for stdin, instead of running the command')
+    .option('--input <file>', 'read this plain or gzip file, or - for stdin, instead of running the command')
     .option('--for <time>', 'how long to follow a file or run an always-on command', '10s')
     .option('--json', 'print JSON')
     .addHelpText('after', EXAMPLES)

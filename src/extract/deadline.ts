@@ -34,20 +34,18 @@ export class Slicer {
   #sliceMs = SLICE_MS;
   #chancesLeft = CHANCES;
 
-  /** Lets `task` add results until the slice ends. `hopeless` is the advice to give up on the next one. */
-  run<Result>(task: (results: Result[]) => void): Result[] | 'hopeless' {
-    const results: Result[] = [];
+  /** Runs `task` until the slice ends. `hopeless` is the advice to give up on the line that it is stuck at. */
+  run(task: () => void, hasProgressed: () => boolean): 'hopeless' | 'go on' {
     const before = process.cpuUsage();
-    const finished = finishesWithin(this.#sliceMs, () => task(results));
-    if (!finished && results.length === 0) {
+    if (!finishesWithin(this.#sliceMs, task) && !hasProgressed()) {
       const { user, system } = process.cpuUsage(before);
       if ((user + system) / 1000 >= FAIR_CHANCE_MS) this.#chancesLeft--;
       else this.#sliceMs = Math.min(2 * this.#sliceMs, LONGEST_SLICE_MS);
-      if (this.#chancesLeft > 0) return results;
+      if (this.#chancesLeft > 0) return 'go on';
     }
     const hopeless = this.#chancesLeft === 0;
     this.#sliceMs = SLICE_MS;
     this.#chancesLeft = CHANCES;
-    return hopeless ? 'hopeless' : results;
+    return hopeless ? 'hopeless' : 'go on';
   }
 }

@@ -1,6 +1,7 @@
 import { finishesWithin } from './deadline.js';
 import { compilePattern } from './pattern.js';
-import { LineReader, NO_MATCH, type Reading } from './reader.js';
+import { LineReader, NO_MATCH } from './reader.js';
+import type { Reading } from './slice.js';
 import type { ExtractionSpec } from './spec.js';
 
 const SAMPLES_PER_CAUSE = 3;
@@ -91,7 +92,7 @@ export class Diagnosis {
     const misses = new Map(
       observations.map(({ metric, value }) => [metric, `"${value}" is not a number that it can hold`]),
     );
-    finishesWithin(EXPLAIN_MS, () => this.#reader.read(line, table, 0, misses));
+    finishesWithin(EXPLAIN_MS, () => this.#reader.read(line, 0, this.#reader.slice(1, table, false), misses));
     return misses;
   }
 

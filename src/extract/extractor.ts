@@ -13,8 +13,9 @@
  * Between any two calls, `extractor.snapshot()` and each stream's `countedBytes` and `table` agree exactly.
  */
 import { publish, type PublishedMetric } from './publish.js';
-import { LineReader, type Reading } from './reader.js';
+import { LineReader } from './reader.js';
 import { SeriesSet, type IdSource } from './series.js';
+import type { Column, Observation, Reading, Slice } from './slice.js';
 import { checkSnapshot, restoreMetric, takeSnapshot, type LineCounts, type Snapshot } from './snapshot.js';
 import type { ExtractionSpec } from './spec.js';
 import { LineStream } from './stream.js';
@@ -83,7 +84,10 @@ export class Extractor {
   open(receive?: (reading: Reading) => void): LineStream {
     const table = tableAtStart(this.spec);
     if (!receive) return this.#applying(table);
-    return new LineStream(this.#reader, table, (readings) => readings.forEach((reading) => receive(reading)));
+    return new LineStream(this.#reader, table, {
+      detailed: true,
+      receive: (slice) => slice.readings().forEach((reading) => receive(reading)),
+    });
   }
 
   /** A stream for the middle of a file. `table` is an earlier stream's, if one was saved; it is checked. */
@@ -93,7 +97,12 @@ export class Extractor {
 
   /** Counts one line, at the time that `now` gives. Readings may come in any order. */
   apply(reading: Reading): void {
-    this.#applyAll([reading]);
+    const now = this.#expire();
+    let fed = false;
+    for (const { metric, key, value } of reading.observations)
+      if (this.#record(metric, key, value, now)) fed = true;
+    this.#countLines(1, Number(fed), Number(reading.abandoned));
+    this.#inspect?.([reading]);
   }
 
   /** Call it once the run's stream has no work left. A run that could not start counts as `killed`. */
@@ -110,30 +119,61 @@ export class Extractor {
   }
 
   #applying(table: TableState): LineStream {
-    return new LineStream(this.#reader, table, (readings) => this.#applyAll(readings));
+    const receive = (slice: Slice): void => {
+      this.#applySlice(slice);
+      this.#inspect?.(slice.readings());
+    };
+    return new LineStream(this.#reader, table, { detailed: this.#inspect !== undefined, receive });
   }
 
-  #applyAll(readings: readonly Reading[]): void {
-    const now = this.#now();
-    const counts = this.#counts;
-    for (const set of this.#sets) set.expire(now);
-    for (const { observations, abandoned } of readings) {
-      let fed = false;
-      for (const { metric, key, value } of observations) {
-        const set = this.#sets[metric];
-        if (!set || typeof value === 'string') {
-          counts.skipped++;
-          continue;
-        }
-        if (this.#staging && isGauge(set)) set.stage(key, value);
-        else set.record(key, value, now);
-        fed = true;
-      }
-      if (abandoned) counts.skipped++;
-      else if (!fed) counts.unmatched++;
+  #applySlice({ columns, lines, abandonedLines }: Slice): void {
+    const now = this.#expire();
+    const fed = new Uint8Array(lines);
+    columns.forEach((column, metric) => this.#applyColumn(metric, column, fed, now));
+    let fedLines = 0;
+    for (let line = 0; line < lines; line++) fedLines += fed[line] as number;
+    this.#countLines(lines, fedLines, abandonedLines);
+  }
+
+  /** `fed` has a flag for each line, which is set if the line gives a value. */
+  #applyColumn(metric: number, column: Column, fed: Uint8Array, now: number): void {
+    const set = this.#sets[metric] as SeriesSet;
+    const inOneGo = !this.#stages(set);
+    if (inOneGo) set.recordDoubles(column, fed, now);
+    // A metric's amounts are all doubles or all integers, so taking the others apart keeps their order.
+    for (const line of inOneGo ? column.others.keys() : fed.keys()) {
+      const value = line < fed.length ? column.valueAt(line) : undefined;
+      if (value !== undefined && this.#record(metric, column.keyAt(line), value, now)) fed[line] = 1;
     }
-    counts.lines += readings.length;
-    this.#inspect?.(readings);
+  }
+
+  #stages(set: SeriesSet): boolean {
+    return this.#staging && isGauge(set);
+  }
+
+  /** Lets idle series go, and gives the time. */
+  #expire(): number {
+    const now = this.#now();
+    for (const set of this.#sets) set.expire(now);
+    return now;
+  }
+
+  /** Says whether the value was taken. */
+  #record(metric: number, key: string, value: Observation['value'], now: number): boolean {
+    const set = this.#sets[metric];
+    if (!set || typeof value === 'string') {
+      this.#counts.skipped++;
+      return false;
+    }
+    if (this.#stages(set)) set.stage(key, value);
+    else set.record(key, value, now);
+    return true;
+  }
+
+  #countLines(lines: number, fed: number, abandoned: number): void {
+    this.#counts.lines += lines;
+    this.#counts.skipped += abandoned;
+    this.#counts.unmatched += lines - fed - abandoned;
   }
 }
 

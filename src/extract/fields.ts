@@ -4,6 +4,22 @@ export type Fields = readonly (string | undefined)[];
 /** Gives undefined for a line that is not in its format. */
 export type FieldParser = (line: string) => Fields | undefined;
 
+/** Where a field's text is found: among the format's fields, or the groups of either `match`. */
+export interface FieldPlace {
+  readonly name: string;
+  readonly from: 'format' | 'command' | 'metric';
+  readonly index: number;
+}
+
+export function textAt(
+  place: FieldPlace,
+  format: Fields,
+  command: Fields,
+  metric: Fields,
+): string | undefined {
+  return (place.from === 'command' ? command : place.from === 'format' ? format : metric)[place.index];
+}
+
 export function isBlank(code: number): boolean {
   return code === 0x20 || (code >= 0x09 && code <= 0x0d);
 }

@@ -1,24 +1,9 @@
-import type { Fields } from './fields.js';
+import { textAt, type FieldPlace, type Fields } from './fields.js';
+import { LabelReader } from './labels.js';
 import { amountParser, type Amount } from './numbers.js';
 import { compileMatcher, compileWholeValue } from './pattern.js';
-import { keyPart } from './series-key.js';
+import type { Column } from './slice.js';
 import { labelFields, type MetricSpec } from './spec.js';
-
-/** What one line gives one metric. */
-export interface Observation {
-  /** The metric's position in the spec. */
-  readonly metric: number;
-  readonly key: string;
-  /** A string is the text of a value that is not a number, and so is skipped. */
-  readonly value: Amount | string;
-}
-
-/** Where a field's text is found: among the format's fields, or the groups of either `match`. */
-export interface FieldPlace {
-  readonly name: string;
-  readonly from: 'format' | 'command' | 'metric';
-  readonly index: number;
-}
 
 interface Condition {
   readonly field: FieldPlace;
@@ -27,30 +12,17 @@ interface Condition {
   readonly miss: string;
 }
 
-export function textAt(
-  place: FieldPlace,
-  format: Fields,
-  command: Fields,
-  metric: Fields,
-): string | undefined {
-  return (place.from === 'command' ? command : place.from === 'format' ? format : metric)[place.index];
-}
-
 const lacks = ({ name }: FieldPlace): string => `the line has no field "${name}"`;
 
 /** Decides what a line gives one metric. */
 export class Rule {
   readonly #regex: RegExp | undefined;
   readonly #conditions: readonly Condition[];
-  readonly #labels: readonly FieldPlace[];
+  readonly #labels: LabelReader | undefined;
   readonly #value: FieldPlace | undefined;
   readonly #parse: (text: string) => Amount | undefined;
 
-  constructor(
-    readonly metric: number,
-    spec: MetricSpec,
-    locateInCommand: (name: string) => FieldPlace,
-  ) {
+  constructor(spec: MetricSpec, locateInCommand: (name: string) => FieldPlace) {
     const matcher = spec.match === undefined ? undefined : compileMatcher(spec.match);
     const locate = (name: string): FieldPlace => {
       const index = matcher?.names.indexOf(name) ?? -1;
@@ -65,32 +37,36 @@ export class Rule {
       }));
     this.#regex = matcher?.regex;
     this.#conditions = [...conditions('when'), ...conditions('unless')];
-    this.#labels = labelFields(spec).map(([, field]) => locate(field));
+    const labels = labelFields(spec).map(([, field]) => locate(field));
+    this.#labels = labels.length > 0 ? new LabelReader(labels) : undefined;
     this.#value = spec.value === undefined ? undefined : locate(spec.value);
     this.#parse = amountParser(spec);
   }
 
-  /** A string says why the line gives nothing. */
-  observe(line: string, fields: Fields, groups: Fields): Observation | string {
+  /** Puts what the line gives in row `at` of the column, or says why it gives nothing. */
+  observe(line: string, fields: Fields, groups: Fields, column: Column, at: number): string | undefined {
     const own = this.#regex ? this.#regex.exec(line) : groups;
     if (!own) return 'the line does not fit its match';
+    const miss = this.#conditions.length > 0 ? this.#unmetCondition(fields, groups, own) : undefined;
+    if (miss !== undefined) return miss;
+    if (this.#labels) {
+      const key = this.#labels.keyIn(fields, groups, own);
+      if (typeof key !== 'string') return lacks(key);
+      column.keys[at] = key;
+    }
+
+    if (!this.#value) return void column.set(at, 1);
+    const text = textAt(this.#value, fields, groups, own);
+    if (text === undefined) return lacks(this.#value);
+    return void column.set(at, this.#parse(text) ?? text);
+  }
+
+  #unmetCondition(fields: Fields, groups: Fields, own: Fields): string | undefined {
     for (const { field, regex, wanted, miss } of this.#conditions) {
       const text = textAt(field, fields, groups, own);
       if ((text !== undefined && regex.test(text)) !== wanted)
         return text === undefined ? lacks(field) : miss;
     }
-
-    let key = '';
-    let left = this.#labels.length;
-    for (const label of this.#labels) {
-      const text = textAt(label, fields, groups, own);
-      if (text === undefined) return lacks(label);
-      key += keyPart(text, --left === 0);
-    }
-
-    if (!this.#value) return { metric: this.metric, key, value: 1 };
-    const text = textAt(this.#value, fields, groups, own);
-    if (text === undefined) return lacks(this.#value);
-    return { metric: this.metric, key, value: this.#parse(text) ?? text };
+    return undefined;
   }
 }

@@ -4,7 +4,7 @@ const MAX_LABEL_LENGTH = 255;
 /** A series' label values as one string: each but the last has its length before it. Null is `overflow`. */
 export type SeriesKey = string | null;
 
-export function keyPart(value: string, last: boolean): string {
+function keyPart(value: string, last: boolean): string {
   const cut = value.length > MAX_LABEL_LENGTH ? value.slice(0, MAX_LABEL_LENGTH) : value;
   return last ? cut : String.fromCharCode(cut.length) + cut;
 }
@@ -12,7 +12,11 @@ export function keyPart(value: string, last: boolean): string {
 export function keyOf(values: readonly string[]): string {
   // The copy is valid UTF-8, and does not keep alive the whole batch that the value was sliced from.
   const copy = (value: string): string => Buffer.from(keyPart(value, true)).toString();
-  return values.map((value, index) => keyPart(copy(value), index === values.length - 1)).join('');
+  return joinKey(values.map(copy));
+}
+
+export function joinKey(values: readonly string[]): string {
+  return values.reduce((key, value, index) => key + keyPart(value, index === values.length - 1), '');
 }
 
 export function valuesOf(key: string, labelCount: number): string[] {

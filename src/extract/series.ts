@@ -1,5 +1,6 @@
 import { addAmounts, type Amount } from './numbers.js';
 import { keyOf, valuesOf, type SeriesKey } from './series-key.js';
+import type { Column } from './slice.js';
 import { DEFAULT_MAX_SERIES, labelFields, type MetricSpec } from './spec.js';
 
 /** Ids are never reused, so they can run out. The room above this is for declared series and `overflow`. */
@@ -58,6 +59,33 @@ export class SeriesSet {
   record(key: SeriesKey, value: Amount, now: number): void {
     const series = this.live.get(key) ?? this.#admit(key, now);
     series.seenAt = now;
+    this.#add(series, value);
+  }
+
+  /** `fed` has a flag for each line to record, which is set if the line has a double. */
+  recordDoubles(column: Column, fed: Uint8Array, now: number): void {
+    for (let line = 0; (line = this.#recordKnown(column, line, fed, now)) < fed.length; line++) {
+      this.record(column.keyAt(line), column.doubles[line] as number, now);
+      fed[line] = 1;
+    }
+  }
+
+  /** Stops at a line that has no series yet. That is rare, and V8 compiles this loop far sooner without it. */
+  #recordKnown(column: Column, line: number, fed: Uint8Array, now: number): number {
+    const only = this.labelCount === 0 ? this.live.get('') : undefined;
+    for (; line < fed.length; line++) {
+      const value = column.doubles[line] as number;
+      if (Number.isNaN(value)) continue;
+      const series = only ?? this.live.get(column.keyAt(line));
+      if (!series) break;
+      series.seenAt = now;
+      this.#add(series, value);
+      fed[line] = 1;
+    }
+    return line;
+  }
+
+  #add(series: Series, value: Amount): void {
     series.value = this.#adds ? addAmounts(series.value, value) : value;
     if (this.width === 0) return;
     let bucket = 0;

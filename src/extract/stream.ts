@@ -1,11 +1,10 @@
 import { isAscii } from 'node:buffer';
 import { NEWLINE, type BatchKind } from '../lines/splitter.js';
 import { Slicer } from './deadline.js';
-import { abandon, type LineReader, type Reading } from './reader.js';
+import type { LineReader } from './reader.js';
+import type { Slice } from './slice.js';
 import type { TableState } from './table.js';
 
-/** More would only keep more readings alive for the garbage collector to copy. */
-const SLICE_LINES = 2048;
 const CR = 0x0d;
 
 interface Batch {
@@ -15,12 +14,20 @@ interface Batch {
   readonly bytes: number;
 }
 
+interface SliceReceiver {
+  /** Whether it asks for `readings`. */
+  readonly detailed: boolean;
+  receive(slice: Slice): void;
+}
+
 /** The lines of one run or one followed file, on their way to an extractor. */
 export class LineStream {
   readonly #slicer = new Slicer();
   readonly #batches: Batch[] = [];
   /** How much of the first batch is done. */
   #offset = 0;
+  /** How many lines to make room for in a slice. It grows to suit the stream. */
+  #room = 512;
   #longLineBytes = 0;
   #pendingBytes = 0;
   #countedBytes = 0;
@@ -29,7 +36,7 @@ export class LineStream {
   constructor(
     private readonly reader: LineReader,
     table: TableState,
-    private readonly receive: (readings: readonly Reading[]) => void,
+    private readonly receiver: SliceReceiver,
   ) {
     this.#table = table;
   }
@@ -66,44 +73,49 @@ export class LineStream {
   work(): boolean {
     const [first] = this.#batches;
     if (!first) return false;
-    const results = this.#slicer.run<Reading>((readings) => this.#readInto(readings));
-    const readings = results === 'hopeless' ? [giveUp(first, this.#offset, this.#table)] : results;
-    this.#advance(readings);
-    this.receive(readings);
+    const slice = this.reader.slice(
+      Math.min(this.#room, this.#pendingBytes),
+      this.#table,
+      this.receiver.detailed,
+    );
+    const advice = this.#slicer.run(
+      () => this.#fill(slice),
+      () => slice.lines > 0,
+    );
+    if (advice === 'hopeless') giveUp(first, this.#offset, slice);
+    if (slice.isFull) this.#room = Math.max(this.#room, 2 * slice.lines);
+    this.#advance(slice);
+    this.receiver.receive(slice);
     return this.#batches.length > 0;
   }
 
-  /** This may be cut off anywhere, so its only effect is to add finished readings. */
-  #readInto(readings: Reading[]): void {
-    let table = this.#table;
+  /** This may be cut off anywhere, so it has no other effect. */
+  #fill(slice: Slice): void {
     let at = this.#offset;
     for (const batch of this.#batches) {
-      while (at < batch.bytes) {
-        if (readings.length === SLICE_LINES) return;
-        const reading = this.#read(batch, at, table);
-        readings.push(reading);
-        table = reading.table;
-        at += reading.bytes;
-      }
+      if (slice.isFull) return;
+      if (batch.text) this.#readBatch(batch, at, slice);
+      else slice.abandonLine('', batch.bytes, 'it is too long');
       at = 0;
     }
   }
 
-  #read(batch: Batch, at: number, table: TableState): Reading {
-    if (!batch.text) return abandon('', table, batch.bytes, 'it is too long');
-    const end = endOfLine(batch, at);
-    try {
-      return this.reader.read(lineOf(batch, at, end), table, end - at);
-    } catch (error) {
-      // A regex can run out of stack before it runs out of time.
-      if (error instanceof RangeError) return giveUp(batch, at, table);
-      throw error;
+  #readBatch(batch: Batch, at: number, slice: Slice): void {
+    while (at < batch.bytes && !slice.isFull) {
+      const end = endOfLine(batch, at);
+      try {
+        this.reader.read(lineOf(batch, at, end), end - at, slice);
+      } catch (error) {
+        // A regex can run out of stack before it runs out of time.
+        if (!(error instanceof RangeError)) throw error;
+        giveUp(batch, at, slice);
+      }
+      at = end;
     }
   }
 
-  #advance(readings: readonly Reading[]): void {
-    const bytes = readings.reduce((sum, reading) => sum + reading.bytes, 0);
-    this.#table = readings.at(-1)?.table ?? this.#table;
+  #advance({ bytes, table }: Slice): void {
+    this.#table = table;
     this.#countedBytes += bytes;
     this.#pendingBytes -= bytes;
     this.#offset += bytes;
@@ -117,9 +129,9 @@ export class LineStream {
   }
 }
 
-function giveUp(batch: Batch, at: number, table: TableState): Reading {
+function giveUp(batch: Batch, at: number, slice: Slice): void {
   const end = endOfLine(batch, at);
-  return abandon(lineOf(batch, at, end), table, end - at, 'a regex took too long on it');
+  slice.abandonLine(lineOf(batch, at, end), end - at, 'a regex took too long on it');
 }
 
 /** Just past the line's newline, if it has one. */

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -86,11 +87,44 @@ test.each([
   [{ metrics: undefined }, ['web', '--input', '-'], '"web" has no metrics'],
   [{ match: '(' }, ['web', '--input', '-'], 'draft.yaml:1: '],
   [{}, ['web', '--input', '/no/such.log'], 'cannot read /no/such.log: no such file'],
-  [{}, ['web', '--input', '-'], 'compressed; pipe it through zcat'],
+  [{}, ['web', '--input', '-'], 'cannot read -: its gzip data is damaged'],
 ])('fails in words: %j %j', async (rules, args, message) => {
   const config = configWith({ metrics: { n: { type: 'count' } }, ...rules });
-  const result = await pcpPipe(['try', ...args, '-c', config], { input: gzipSync('line\n') });
+  const result = await pcpPipe(['try', ...args, '-c', config], { input: gzipSync('line\n').subarray(0, 12) });
   expect(result).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining(message) });
+});
+
+describe('--input', () => {
+  const rules = { format: 'logfmt', metrics: { v: { type: 'sum', value: 'v' } } };
+  const tryFile = (contents) => {
+    const log = join(tempFolder(), 'app.log');
+    writeFileSync(log, contents);
+    return pcpPipe(['try', 'web', '-c', configWith(rules), '--input', log, '--json']);
+  };
+  // Random padding keeps it several chunks long when compressed too.
+  const long = Array.from({ length: 30_000 }, (_, v) => `v=${v} id=${randomUUID()}\n`).join('');
+
+  test.each([
+    ['plain', long],
+    ['gzip', gzipSync(long)],
+  ])('reads a long %s file to its end', async (_, contents) => {
+    expect(valuesIn(await tryFile(contents))).toEqual({ v: (29_999 * 30_000) / 2 });
+  });
+
+  test.each([
+    ['short', 'v=1\rv=2\r'],
+    ['long', long.replaceAll('\n', '\r')],
+  ])('refuses a %s log whose lines end with CR alone', async (_, contents) => {
+    expect(await tryFile(contents)).toMatchObject({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringContaining('app.log: its lines end with CR alone'),
+    });
+  });
+
+  test.each(['v=3\r', 'a\rb v=1\nc\rd v=2'])('takes other CRs as text: %j', async (contents) => {
+    expect(valuesIn(await tryFile(contents))).toEqual({ v: 3 });
+  });
 });
 
 describe('without --input', () => {

@@ -149,3 +149,12 @@ describe('a snapshot', () => {
     expect(() => new Extractor(specOf(metrics), { source: 'file', saved: snapshot })).toThrow(message);
   });
 });
+
+test('label values that look alike keep their own series, over many slices', () => {
+  const pairs = Array.from({ length: 900 }, (_, at) => [`${at % 30}`, 'x'.repeat(1 + Math.floor(at / 30))]);
+  const input = pairs.map(([a, b], at) => `a=${a} b=${b} v=${at}\n`).join('');
+  const spec = { format: 'logfmt', metrics: { v: { type: 'sum', value: 'v', by: ['a', 'b'] } } };
+  expect(totals(extract(spec, input.repeat(20))).v).toEqual(
+    Object.fromEntries(pairs.map((pair, at) => [pair.join('::'), 20 * at])),
+  );
+});

@@ -2,9 +2,9 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { createArchive } from '../../archive/index.js';
 import { compileLogTime } from '../../extract/log-time.js';
 import { loadExtractingCommand } from '../extracting-command.js';
+import { UnreadableInput, readInput } from '../read-input.js';
 import { Importer } from './importer.js';
 import { timingOf, yearOf, type ImportOptions } from './options.js';
-import { UnreadableLog, readLog } from './read-log.js';
 import { Sampler } from './sampler.js';
 import { formatJson, formatSummary } from './summary.js';
 
@@ -24,7 +24,7 @@ export async function importLogs(name: string, options: ImportOptions): Promise<
   const archive = createArchive(base, { version: options.archiveVersion === '2' ? 2 : 3, host, timezone });
   const sampler = new Sampler(archive, name, extraction, timing);
   const importer = new Importer(extraction, readTime, sampler, timing.reorderMs);
-  let cutShort: UnreadableLog | undefined;
+  let cutShort: UnreadableInput | undefined;
   try {
     cutShort = await readAll(input, importer);
     importer.end();
@@ -47,19 +47,19 @@ function checkReadable(path: string): void {
     accessSync(path, constants.R_OK);
     if (statSync(path).isDirectory()) throw new Error('it is a folder');
   } catch (cause) {
-    throw new UnreadableLog(path, cause);
+    throw new UnreadableInput(path, cause);
   }
 }
 
 /** Returns what stopped the reading early, if the lines before it are worth keeping. */
-async function readAll(paths: readonly string[], importer: Importer): Promise<UnreadableLog | undefined> {
+async function readAll(paths: readonly string[], importer: Importer): Promise<UnreadableInput | undefined> {
   const stop = new AbortController();
   for (const signal of STOP_SIGNALS) process.once(signal, () => stop.abort());
   try {
-    for (const path of paths) await readLog(path, importer.open(path), stop.signal);
+    for (const path of paths) await readInput(path, importer.open(path), stop.signal);
     return undefined;
   } catch (error) {
-    if (error instanceof UnreadableLog && importer.hasTime) return error;
+    if (error instanceof UnreadableInput && importer.hasTime) return error;
     throw error;
   }
 }

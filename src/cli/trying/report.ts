@@ -1,33 +1,12 @@
 import type { Findings } from '../../extract/diagnosis.js';
-import type { LineCounts, PublishedMetric, PublishedValue } from '../../extract/extractor.js';
+import type { PublishedMetric, PublishedValue } from '../../extract/extractor.js';
 import { printable } from '../../model/text.js';
 import { formatTable, type Cell } from '../table.js';
+import { NO_LINES, ownLabels, type Totals } from './totals.js';
 
 const BAR_WIDTH = 30;
 const MAX_SERIES_SHOWN = 50;
 const MAX_TEXT_SHOWN = 200;
-const NO_LINES: LineCounts = { lines: 0, unmatched: 0, skipped: 0 };
-
-export interface Totals {
-  readonly metrics: readonly PublishedMetric[];
-  readonly counts: Readonly<LineCounts> | undefined;
-}
-
-/** Without the labels that are only there for pmproxy. */
-function ownLabels({ labels }: PublishedValue): [name: string, value: string][] {
-  return Object.entries(labels).filter(([name]) => name !== 'instid' && name !== 'instname');
-}
-
-export function formatJson({ metrics, counts = NO_LINES }: Totals): string {
-  // Values are written by hand, because JSON.stringify cannot write a 64-bit integer.
-  const entries = metrics.flatMap((metric) =>
-    metric.values().map((instance) => {
-      const labels = JSON.stringify(Object.fromEntries(ownLabels(instance)));
-      return `{"name":"${metric.name}","labels":${labels},"value":${instance.value}}`;
-    }),
-  );
-  return `{"metrics":[${entries.join(',')}],"lines":${counts.lines},"unmatched":${counts.unmatched}}\n`;
-}
 
 export function formatReport({ metrics, counts = NO_LINES }: Totals, findings: Findings): string {
   const table = formatTable(['Metric', 'Labels', 'Value', 'Units'], metrics.flatMap(rowsOf));

@@ -1,9 +1,9 @@
-import { Diagnosis } from '../../extract/diagnosis.js';
-import { Extractor } from '../../extract/extractor.js';
+import { Extractor, type ExtractorOptions } from '../../extract/extractor.js';
+import type { ExtractionSpec } from '../../extract/spec.js';
 import { parseDuration } from '../../model/duration.js';
 import { loadExtractingCommand } from '../extracting-command.js';
 import { readInput } from '../read-input.js';
-import { formatJson, formatReport, type Totals } from './report.js';
+import { formatJson, type Totals } from './totals.js';
 
 export interface TryOptions {
   readonly config?: string;
@@ -12,14 +12,23 @@ export interface TryOptions {
   readonly json?: boolean;
 }
 
+interface View extends Pick<ExtractorOptions, 'inspect'> {
+  readonly format: (totals: Totals) => string;
+}
+
+async function viewForPeople(spec: ExtractionSpec): Promise<View> {
+  const { Diagnosis } = await import('../../extract/diagnosis.js');
+  const { formatReport } = await import('./report.js');
+  const diagnosis = new Diagnosis(spec);
+  return { inspect: diagnosis.inspect, format: (totals) => formatReport(totals, diagnosis.findings()) };
+}
+
 export async function tryCommand(name: string, options: TryOptions): Promise<void> {
   const { config, input, json } = options;
   const durationMs = parseDuration(options.for);
   const command = await loadExtractingCommand(name, config);
-  const diagnosis = new Diagnosis(command.extraction);
-  const inspect = json ? undefined : diagnosis.inspect;
-  const report = (totals: Totals): void =>
-    void process.stdout.write(json ? formatJson(totals) : formatReport(totals, diagnosis.findings()));
+  const { inspect, format }: View = json ? { format: formatJson } : await viewForPeople(command.extraction);
+  const report = (totals: Totals): void => void process.stdout.write(format(totals));
 
   if (input === undefined) {
     const { runLive } = await import('./live.js');

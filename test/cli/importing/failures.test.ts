@@ -14,6 +14,7 @@ test.each([
   ['no time key', { ...COUNT, time: undefined }, logAt(0), [], 'web.yaml:1: "web" needs a time key'],
   ['a missing file', COUNT, logAt(0), ['none.log'], 'cannot read none.log: no such file'],
   ['a folder', COUNT, logAt(0), ['.'], 'cannot read .: it is a folder'],
+  ['CR line ends', COUNT, logAt(0, 1).replaceAll('\n', '\r'), [], '0.log: its lines end with CR alone'],
   ['an empty log', COUNT, '', [], 'the input is empty'],
   ['another format', COUNT, 'plain words\n', [], 'none of the 1 lines fed a metric'],
   [
