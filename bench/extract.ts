@@ -1,14 +1,20 @@
-// `pcp-pipe try` beside mtail, each as a whole process, on the same requests written in four formats.
+// `pcp-pipe try` beside mtail, each as a whole process, on the same requests written in four formats; and the
+// running agent, following the same files, beside mtail less its start-up.
 import { deepStrictEqual } from 'node:assert';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, linkSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { connectPipeClient } from '../scripts/pipe-client.js';
+import { startPipeHost } from '../scripts/pipe-host.js';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
-import { median, report, type Comparison } from './measure.js';
+import { cpuNs, median, report, type Comparison } from './measure.js';
 
 const LINES = 1_000_000;
 const OUR_RUNS = 3;
+const POLL_MS = 250;
+const AGENT_LIMIT_MS = 120_000;
 const BUCKETS = [0.01, 0.1, 1];
 const METRICS = {
   requests: { type: 'count', by: ['method', 'status'] },
@@ -92,7 +98,9 @@ function timed(program: string, args: readonly string[]): { output: string; cpu:
     return (Number(user) + Number(system)) / 100;
   };
   const before = childSeconds();
-  const output = execFileSync(program, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
+  // Neither gets the caller's settings, such as extra certificates for Node to load.
+  const env = { PATH: process.env.PATH };
+  const output = execFileSync(program, args, { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
   return { output, cpu: childSeconds() - before };
 }
 
@@ -101,10 +109,36 @@ function entry(name: string, labels: readonly string[], value: number): [string,
   return [`${name.replace('.', '_')}{${labels.toSorted().join()}}`, Number(value.toFixed(3))];
 }
 
-function runOurs(folder: string, log: string, { regex, parser }: Format): { totals: Totals; cpu: number } {
+function configFor(follow: string, { regex, parser }: Format): string {
+  const web = { user: userInfo().username, follow, ...(parser ?? { match: regex }), metrics: METRICS };
+  return JSON.stringify({ commands: { web } });
+}
+
+/** The CPU seconds of an agent that is already running, from when the log appears until it has been counted. */
+async function runAgent(log: string, format: Format, expected: Totals): Promise<number> {
+  const followed = `${log}.followed`;
+  const host = await startPipeHost({ files: { 'web.yaml': configFor(followed, format) } });
+  const client = await connectPipeClient(host.host);
+  const total = async (name: string): Promise<number> => Number(await client.value(`metrics.web.${name}`));
+  try {
+    await delay(1000);
+    const before = cpuNs(host.agentPid());
+    linkSync(log, followed);
+    const signal = AbortSignal.timeout(AGENT_LIMIT_MS);
+    while ((await total('latency.count')) < LINES) await delay(POLL_MS, undefined, { signal });
+    const cpu = (cpuNs(host.agentPid()) - before) / 1e9;
+    deepStrictEqual([await total('latency.count'), await total('sent')], [LINES, expected['sent{}']]);
+    return cpu;
+  } finally {
+    client.close();
+    await host.stop();
+    rmSync(followed, { force: true });
+  }
+}
+
+function runOurs(folder: string, log: string, format: Format): { totals: Totals; cpu: number } {
   const config = join(folder, 'web.yaml');
-  const web = { user: 'nobody', follow: log, ...(parser ?? { match: regex }), metrics: METRICS };
-  writeFileSync(config, JSON.stringify({ commands: { web } }));
+  writeFileSync(config, configFor(log, format));
   const args = [join(PACKAGE_ROOT, 'dist/cli/main.js'), 'try', 'web', '-c', config, '--input', log, '--json'];
   const runs = Array.from({ length: OUR_RUNS }, () => timed(process.execPath, args));
   const { metrics } = JSON.parse(runs[0]?.output ?? '') as {
@@ -143,7 +177,7 @@ function runMtail(folder: string, log: string, { regex }: Format): { totals: Tot
   return { totals: Object.fromEntries(entries), cpu };
 }
 
-function compare(folder: string, format: Format): Comparison[] {
+async function compare(folder: string, format: Format): Promise<Comparison[]> {
   const log = join(folder, 'requests.log');
   writeFileSync(log, '');
   const startUp = { ours: runOurs(folder, log, format).cpu, mtail: runMtail(folder, log, format).cpu };
@@ -151,11 +185,13 @@ function compare(folder: string, format: Format): Comparison[] {
   const [ours, mtail] = [runOurs(folder, log, format), runMtail(folder, log, format)];
   deepStrictEqual(ours.totals, mtail.totals);
   deepStrictEqual(ours.totals['latency_count{}'], LINES);
+  const agent = await runAgent(log, format, mtail.totals);
   const { name, target } = format;
   const row = { unit: 's', peerName: 'mtail', target };
   return [
     { ...row, measure: `CPU, ${name}`, ours: ours.cpu, peer: mtail.cpu },
     { ...row, measure: '  less start-up', ours: ours.cpu - startUp.ours, peer: mtail.cpu - startUp.mtail },
+    { ...row, measure: '  the agent, following', ours: agent, peer: mtail.cpu - startUp.mtail },
   ];
 }
 
@@ -164,7 +200,8 @@ if (spawnSync('mtail', ['-version']).error) {
 } else {
   const folder = mkdtempSync(join(tmpdir(), 'pcp-pipe-bench-'));
   try {
-    const rows = FORMATS.flatMap((format) => compare(folder, format));
+    const rows: Comparison[] = [];
+    for (const format of FORMATS) rows.push(...(await compare(folder, format)));
     report(`Extraction from ${LINES.toLocaleString('en')} lines; all totals equal mtail's`, rows);
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -1,4 +1,5 @@
-import { closeSync, createReadStream, openSync, readSync, statSync } from 'node:fs';
+import { createReadStream, readSync, statSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { addAbortSignal, pipeline } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { LineStream } from '../extract/extractor.js';
@@ -16,7 +17,7 @@ const CLEAR_LINE = '\r\x1b[K';
 const ONLY_CR = String.raw`its lines end with CR alone, not LF; pipe it through tr '\r' '\n', and use --input -`;
 
 /** Each chunk is lent until the next is asked for. */
-type Chunks = AsyncIterable<Buffer>;
+type Chunks = AsyncIterable<Buffer, void>;
 
 /** An input could not be read to its end. */
 export class UnreadableInput extends Error {
@@ -72,14 +73,14 @@ async function* chunksOf(path: string, signal: AbortSignal | undefined): Chunks 
 
 /** A stream would read on another thread, and have the kernel clear new pages for every chunk. */
 async function* fileChunks(path: string, signal: AbortSignal | undefined): Chunks {
-  const fd = openSync(path, 'r');
+  const file = await open(path);
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   try {
-    for (let size; (size = readSync(fd, buffer)) > 0; signal?.throwIfAborted()) {
+    for (let size; (size = readSync(file.fd, buffer)) > 0; signal?.throwIfAborted()) {
       yield buffer.subarray(0, size);
     }
   } finally {
-    closeSync(fd);
+    await file.close();
   }
 }
 
@@ -97,7 +98,7 @@ async function* decompressed(input: Chunks): Chunks {
   async function* whole(): Chunks {
     try {
       // zlib keeps its input for a while, so it gets copies.
-      for (let next: IteratorResult<Buffer> = first; !next.done; next = await rest.next()) {
+      for (let next: IteratorResult<Buffer, void> = first; !next.done; next = await rest.next()) {
         yield isGzip ? Buffer.from(next.value) : next.value;
       }
     } finally {
