@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Parameter, Usage } from '../config/command.js';
+import { describeAccepted } from '../config/parameter.js';
 import { hostOption } from './running/options.js';
 import { connectAgent, valuesOf } from './running/pipe-agent.js';
 
@@ -53,28 +54,33 @@ async function listCommands(host: string | undefined): Promise<Listed[]> {
 async function formatCommands(commands: readonly Listed[]): Promise<string> {
   if (commands.length === 0) return 'The pipe agent has no commands. Add them to a file in pipe.conf.d.';
   const { formatTable } = await import('./table.js');
-  const rows = commands.map(({ name, help, params, start, running, permitted }) => [
+  const rows = commands.map(({ name, help, format, params, start, running, permitted }) => [
     name,
-    params.flatMap(describeParameter),
-    [STARTS[start], ...(running > 0 ? [`${running} running`] : [])],
+    format === 'classic' ? params.map(describePosition) : params.flatMap(describeParameter),
+    [STARTS[start], ...activity(start, running)],
     permitted ? 'yes' : 'no',
     wrap(help),
   ]);
   return formatTable(['Command', 'Parameters', 'State', 'May run', 'Help'], rows).trimEnd();
 }
 
-function describeParameter(parameter: Parameter): string[] {
-  const { name, help = '' } = parameter;
-  const form = parameter.default === undefined ? name : `[${name}=${parameter.default}]`;
-  const details = [...wrap(help), ...wrap(accepted(parameter))];
-  return [form, ...details.map((line) => `  ${line}`)];
+function activity(start: Usage['start'], running: number): string[] {
+  // A follower counts as running even while it has no file to read, so the count would only mislead.
+  if (start === 'follow') return [];
+  if (start === 'always') return [running > 0 ? 'running' : 'not running'];
+  return running > 0 ? [`${running} running`] : [];
 }
 
-function accepted({ type, choices, pattern, min, max, under }: Parameter): string {
-  if (choices) return `one of ${choices.join(', ')}`;
-  if (type === 'path') return `a path under ${under}`;
-  if (type === 'string') return pattern === undefined ? '' : `matching ${pattern}`;
-  return `an integer${min === undefined ? '' : ` from ${min}`}${max === undefined ? '' : ` up to ${max}`}`;
+function describePosition({ name }: Parameter): string {
+  return `$${name}: letters and digits`;
+}
+
+function describeParameter(parameter: Parameter): string[] {
+  const { name, help = '', type, pattern, choices } = parameter;
+  const form = parameter.default === undefined ? name : `[${name}=${parameter.default}]`;
+  const isPlainWord = type === 'string' && !pattern && !choices;
+  const details = [...wrap(help), ...(isPlainWord ? [] : wrap(describeAccepted(parameter)))];
+  return [form, ...details.map((line) => `  ${line}`)];
 }
 
 /** Lines of up to 30 characters, broken at spaces. */

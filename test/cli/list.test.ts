@@ -39,7 +39,19 @@ test('the table is for people, and cannot drive their terminal', async () => {
   expect(stdout).toMatch(/closed .* no +│ Clears \\x1b\[2J the screen/);
   expect(stdout).toMatch(/disk_io +│ device .* on request +│ yes +│ Extended I\/O/);
   expect(stdout).toContain('[seconds=5]');
-  expect(stdout).toContain('an integer from 1 up to 60');
+  expect(stdout).toContain('an integer from 1 to 60');
+  expect(stdout).toMatch(/vm +│ \$1: letters and digits /);
+});
+
+test('a source that is down says so, and one that follows files claims no process', async () => {
+  const sources = await ownHost({
+    down: { run: ['no-such-program'], start: 'always' },
+    log: { follow: `${tempFolder()}/absent.log` },
+    up: { run: 'sleep 600', start: 'always' },
+  });
+  const states = async () =>
+    (await pcpPipe(['list', '-h', sources.host])).stdout.match(/always on|follows files|(?:\w+ )?running/g);
+  await expect.poll(states).toEqual(['always on', 'not running', 'follows files', 'always on', 'running']);
 });
 
 test('no commands is said in words, and no pmcd is a failure', async () => {

@@ -1,5 +1,6 @@
+import { existsSync } from 'node:fs';
 import { readData, readPmids } from '../../archive/read-recording.js';
-import { errnoOf, messageOf } from '../../model/errors.js';
+import { pmErrStr } from '../../model/errors.js';
 import { stampToMs } from '../../model/stamp.js';
 import { MalformedError } from '../../wire/byte-reader.js';
 import type { RawValueSet } from '../../wire/decode-values.js';
@@ -13,6 +14,7 @@ import type { Renderer } from '../running/render.js';
 type Sink = Pick<Output, 'write' | 'broken'>;
 
 const ABSENT = -1;
+const COMPRESSED = ['.xz', '.zst', '.gz', '.bz2'];
 
 /** Shows a recording's lines, and returns how its run ended. */
 export async function replay(base: string, renderer: Renderer, output: Sink): Promise<Ending> {
@@ -22,9 +24,15 @@ export async function replay(base: string, renderer: Renderer, output: Sink): Pr
   } catch (error) {
     if (error instanceof MalformedError)
       return lostEnding(`the recording ${base} is damaged: ${error.message}`);
-    if (errnoOf(error)) return lostEnding(`cannot read the recording ${base} (${messageOf(error)})`);
-    throw error;
+    const { errno, path = base } = error as NodeJS.ErrnoException;
+    if (errno === undefined) throw error;
+    return lostEnding(`cannot read the recording ${base}: ${whyUnreadable(path, errno)}`);
   }
+}
+
+function whyUnreadable(path: string, errno: number): string {
+  const compressed = COMPRESSED.map((suffix) => path + suffix).find((name) => existsSync(name));
+  return compressed ? `uncompress ${compressed} first` : `${path}: ${pmErrStr(errno)}`;
 }
 
 async function showRecords(base: string, renderer: Renderer, output: Sink): Promise<Ending | undefined> {

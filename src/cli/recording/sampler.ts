@@ -14,6 +14,8 @@ interface Sampled {
 /** The recorder writes these itself. */
 const RUN_METRICS: readonly string[] = [PIPE_METRICS.state, PIPE_METRICS.status, PIPE_METRICS.message];
 
+const USAGE = "it takes names with spaces between, after the command's own values";
+
 /** The metrics of `--with`. */
 export class Sampler {
   readonly #sampled = new Map<number, Sampled>();
@@ -27,7 +29,7 @@ export class Sampler {
   /** Adds a metric, or all of a subtree. */
   async add(client: PmcdClient, subtree: string): Promise<void> {
     const names = await optional(client.traverse(subtree));
-    if (!names?.length) throw new Error(`--with: pmcd has no metric or subtree named "${subtree}"`);
+    if (!names?.length) throw new Error(`--with: pmcd has no metric or subtree named "${subtree}"; ${USAGE}`);
     const wanted = names.filter((name) => isMetricName(name) && !RUN_METRICS.includes(name));
     const added = await Promise.all(wanted.map((name) => this.#addMetric(client, name)));
     if (wanted.length > 0 && !added.includes(true)) {

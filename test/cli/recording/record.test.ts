@@ -199,7 +199,11 @@ describe('a recorded run', () => {
 
 describe('nothing runs and nothing is written', () => {
   test.each([
-    ['an unknown metric', ['--with', 'pmcd.nosuch'], /no metric or subtree named "pmcd.nosuch"/],
+    [
+      'an unknown metric',
+      ['--with', 'pmcd.nosuch'],
+      /no metric or subtree named "pmcd.nosuch"; .*after the command's own values/,
+    ],
     ['an event metric', ['--with', 'pipe.firehose'], /only event metrics/],
     ['a bad interval', ['--interval', 'soon'], /"soon" is not a time/],
     ['a name that is taken', [], /never overwritten/, ['incident.0']],
@@ -230,6 +234,8 @@ test('replay fails in words on a recording that is torn, damaged or missing', as
   writeFileSync(`${base}.meta`, 'not an archive');
   expect(await replay(base)).toMatchObject(failure('', /does not start as a PCP archive/));
   expect(await replay(`${base}x`)).toMatchObject(failure('', /cannot read the recording.*no such file/));
+  writeFileSync(`${base}x.meta.xz`, '');
+  expect(await replay(`${base}x`)).toMatchObject(failure('', /uncompress \S+x\.meta\.xz first/));
 });
 
 describe('a recording of an always-on source', () => {
