@@ -12,9 +12,11 @@ import { makeHostFolder } from './private-pmcd.js';
 
 const RESTARTS = 10;
 const MAX_GROWTH_MIB = 4;
+/** Rotated files stay open for a minute, so their number varies a little. A leak would add dozens. */
+const DESCRIPTOR_SLACK = 2;
 
 const durationMs = Number(process.argv[2] ?? 15) * 60_000;
-assert(durationMs >= 60_000, 'give a number of minutes, at least 1');
+assert(durationMs >= 180_000, 'give a number of minutes, at least 3');
 const user = userInfo().username;
 const folder = makeHostFolder();
 const logPath = join(folder, 'app.log');
@@ -141,7 +143,7 @@ try {
     assert.deepEqual(await counted(), [totals.logLines, totals.logSum], "the totals differ from the log's");
   });
   assert(memoryLate - memoryEarly <= MAX_GROWTH_MIB, 'memory grew');
-  assert(fdsLate <= fdsEarly, 'descriptors leaked');
+  assert(fdsLate <= fdsEarly + DESCRIPTOR_SLACK, 'descriptors leaked');
   console.log('No line was lost, and nothing grew.');
 } finally {
   running = false;
