@@ -21,6 +21,10 @@ test('every example is free of problems, and they can all be used together', asy
   expect(new Set([...commands.values()].map(({ at }) => at.file)).size).toBe(EXAMPLES.length);
 });
 
+test('no example overwrites another when all are copied to one folder', () => {
+  expect(new Set(EXAMPLES.map((name) => name.split('/').at(-1))).size).toBe(EXAMPLES.length);
+});
+
 test('the shipped pipe.conf defines nothing, and its examples work once uncommented', () => {
   expect(classic(read('pipe.conf'))).toEqual({ commands: [], rules: [], problems: [] });
   const { commands, rules, problems } = classic(read('pipe.conf').replace(/^#(?=\S)/gm, ''));
@@ -42,14 +46,14 @@ describe.skipIf(!isRoot)('through a real pmcd', () => {
     hostForTest({ files: { 'a.yaml': read(`examples/on-request/${example}.yaml`) } });
 
   test.for([
-    ['vmstat', 'memory 1', /swpd +free/],
-    ['iostat', 'disk_io ALL 1', /^Device +r\/s/m],
+    ['vmstat', 'memory 1', /swpd +free/, 'memory'],
+    ['iostat', 'disk_io ALL 1', /^Device +r\/s/m, 'disk-io'],
     ['ss', 'listening', /^Netid +State/],
     ['ss', 'connections 443 time-wait', /Local Address:Port/],
     ['journalctl', 'journal no-such-unit since=yesterday', /No entries/],
-  ])('%s runs as %s', async ([program, words, output], { skip }) => {
+  ])('%s runs as %s', async ([program, words, output, example = program], { skip }) => {
     skip(!hasProgram(program));
-    const result = await pcpPipe(['run', '-h', (await hostWith(program)).host, ...words.split(' ')]);
+    const result = await pcpPipe(['run', '-h', (await hostWith(example)).host, ...words.split(' ')]);
     expect(result).toMatchObject({ status: 0, stdout: expect.stringMatching(output) });
   });
 
