@@ -5,6 +5,7 @@ import { NEVER_RAN_STATUS, failedToStart } from '../sources/process-ending.js';
 import { admit, type Admitted } from './admission.js';
 import { auditRefusal, type Subject } from './audit.js';
 import { LOOKUP_DEADLINE_MS } from './permissions.js';
+import { RefusalQuota } from './refusal-quota.js';
 import type { Entry, Registry } from './registry.js';
 import { RequestedRun, type RunServices } from './requested-run.js';
 import type { RunLimits } from './run-limits.js';
@@ -16,12 +17,16 @@ const TOO_SLOW = `looking up accounts or paths took over ${LOOKUP_DEADLINE_MS / 
 
 /** Turns a store to `pipe.firehose` into a run, or into a refusal that is counted, logged and explained. */
 export class Dispatcher {
+  readonly #quota: RefusalQuota;
+
   constructor(
     private readonly registry: Registry,
     private readonly limits: RunLimits,
     private readonly streams: Streams,
     private readonly services: RunServices,
-  ) {}
+  ) {
+    this.#quota = new RefusalQuota(services.log);
+  }
 
   async store(session: Session, entries: readonly Entry[], stored: Buffer): Promise<void> {
     const [entry] = entries;
@@ -37,12 +42,13 @@ export class Dispatcher {
       if (entries.length === 1) entry.refused++;
       for (const one of entries)
         session.noteRefusal(one, { state: 'refused', status: NEVER_RAN_STATUS, message });
-      auditRefusal(
-        this.services.log,
-        entries.length > 1 ? { ...subject, command: '*' } : subject,
-        stored,
-        message,
-      );
+      if (this.#quota.allows(session.client.identity?.uid))
+        auditRefusal(
+          this.services.log,
+          entries.length > 1 ? { ...subject, command: '*' } : subject,
+          stored,
+          message,
+        );
       throw error;
     }
     const { access, invocation } = admitted;

@@ -22,12 +22,26 @@ export interface Exchange {
 
 const SINGULAR: readonly LabelledInstance[] = [{ id: NO_INSTANCE, name: '' }];
 
+/** pmcd passes on a request that names one metric thousands of times, and the answer could take gigabytes. */
+const MAX_REPEATS = 8;
+
+function checkRepeats(pmids: readonly number[]): void {
+  if (pmids.length <= MAX_REPEATS) return;
+  const counts = new Map<number, number>();
+  for (const pmid of pmids) {
+    const count = (counts.get(pmid) ?? 0) + 1;
+    if (count > MAX_REPEATS) throw new PcpError(PM_ERR.TOOBIG);
+    counts.set(pmid, count);
+  }
+}
+
 function inTime<Result>(work: Result | Promise<Result>, { dueAt }: Exchange): Result | Promise<Result> {
   return work instanceof Promise ? withDeadline(work, dueAt - performance.now()) : work;
 }
 
 /** A metric that fails or is late gets an error code; the others keep their values. */
 export async function fetchValues(pmids: readonly number[], exchange: Exchange): Promise<ValueSet[]> {
+  checkRepeats(pmids);
   const failure = (pmid: number, error: unknown): ValueSet => ({ pmid, error: exchange.codeFor(error) });
   // Everything is refreshed before anything is read, so that synchronous reads all see one moment.
   const prepared = await Promise.all(
@@ -86,6 +100,7 @@ function toWire(value: ValueOf<ValueType>, catalogue: Catalogue): Value {
 
 export async function storeValues(sets: readonly RawValueSet[], exchange: Exchange): Promise<void> {
   const { catalogue, client } = exchange;
+  checkRepeats(sets.map(({ pmid }) => pmid));
   for (const { pmid, values } of sets) {
     const { metric } = catalogue.entry(pmid);
     if (!metric.store) throw new PcpError(PM_ERR.PERMISSION);
