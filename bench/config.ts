@@ -40,7 +40,6 @@ async function measure(
 async function timeReloads(host: PipeHost, format: Format): Promise<number> {
   const client = await connectPipeClient(host.host);
   const samples: number[] = [];
-  // Each change comes just after a load, and so waits the longest for the next poll.
   for (let round = 0; round < RELOADS; round++) {
     const start = performance.now();
     host.writeConfig(`c0.${format}`, FORMATS[format]('c0', `new${round}`));

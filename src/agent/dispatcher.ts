@@ -42,13 +42,9 @@ export class Dispatcher {
       if (entries.length === 1) entry.refused++;
       for (const one of entries)
         session.noteRefusal(one, { state: 'refused', status: NEVER_RAN_STATUS, message });
+      const refused = entries.length > 1 ? { ...subject, command: '*' } : subject;
       if (this.#quota.allows(session.client.identity?.uid))
-        auditRefusal(
-          this.services.log,
-          entries.length > 1 ? { ...subject, command: '*' } : subject,
-          stored,
-          message,
-        );
+        auditRefusal(this.services.log, refused, stored, message);
       throw error;
     }
     const { access, invocation } = admitted;

@@ -14,8 +14,6 @@ async function check(path: string | undefined): Promise<void> {
 }
 
 async function serve(): Promise<void> {
-  // Unheard, this signal has Node open a debugger port to every local user.
-  process.on('SIGUSR1', () => {});
   // Loading modules would wake V8's optimiser for Node's own loader, which costs 4 MiB before there is any work.
   setFlagsFromString('--no-opt');
   await (await import('./start.js')).startAgent(flags);

@@ -26,6 +26,9 @@ export function serveAgent(options: ServeOptions): Agent {
   // One stray line on stdout would get the agent dropped.
   console.log = console.info = console.debug = console.error;
 
+  // Unheard, this signal has Node open a debugger port to every local user.
+  process.on('SIGUSR1', () => {});
+
   const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
   void Promise.race([converse(responder, options.ready), signalled])
     .catch((error: unknown) => {
