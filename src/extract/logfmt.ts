@@ -12,7 +12,7 @@ export function logfmtParser(wanted: readonly string[]): FieldParser {
     let hasPair = false;
     for (let at = skipBlanks(line, 0); at < line.length; at = skipBlanks(line, at)) {
       const keyEnd = endOfKey(line, at);
-      const slot = wanted.indexOf(line.slice(at, keyEnd));
+      const slot = slotOf(wanted, line, at, keyEnd);
       if (line.charCodeAt(keyEnd) !== EQUALS) {
         // A word of prose must not blank a pair with the same name.
         if (slot >= 0) fields[slot] ??= '';
@@ -30,18 +30,35 @@ export function logfmtParser(wanted: readonly string[]): FieldParser {
   };
 }
 
+/** The key's position in `wanted`, or -1. Most keys are told apart without being copied out of the line. */
+function slotOf(wanted: readonly string[], line: string, start: number, end: number): number {
+  for (let slot = 0; slot < wanted.length; slot++) {
+    const key = wanted[slot] as string;
+    if (
+      key.length === end - start &&
+      key.charCodeAt(0) === line.charCodeAt(start) &&
+      key === line.slice(start, end)
+    )
+      return slot;
+  }
+  return -1;
+}
+
 function endOfKey(line: string, at: number): number {
   if (line.charCodeAt(at) === QUOTE) return closingQuote(line, at) + 1;
-  while (at < line.length && line.charCodeAt(at) !== EQUALS && !isBlank(line.charCodeAt(at))) at++;
+  for (; at < line.length; at++) {
+    const code = line.charCodeAt(at);
+    if (code === EQUALS || isBlank(code)) break;
+  }
   return at;
 }
 
 /** An unclosed quote runs to the end of the line. */
 function closingQuote(line: string, opening: number): number {
-  for (let at = opening + 1; at < line.length; at++) {
-    const code = line.charCodeAt(at);
-    if (code === QUOTE) return at;
-    if (code === BACKSLASH) at++;
+  for (let at = opening; (at = line.indexOf('"', at + 1)) >= 0;) {
+    let backslashes = 0;
+    while (line.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
   }
   return line.length;
 }

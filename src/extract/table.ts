@@ -44,7 +44,7 @@ export function tableWalker(
       return { table: header || table.tablesToSkip > 0 ? leave(table) : table, reason: 'it is blank' };
     }
     if (header?.test(line)) {
-      const columns = spec.columns ?? line.trim().split(/[ \t]+/);
+      const columns = spec.columns ?? line.trim().split(/\s+/);
       return { table: { ...leave(table), columns }, reason: 'it is a header' };
     }
     if (header && !table.columns) return { table, reason: 'no header has started a table' };

@@ -50,7 +50,7 @@ export class ByteWriter {
 
   setLong(offset: number, value: number | bigint): void {
     if (typeof value === 'bigint') return this.view.setBigUint64(offset, value);
-    this.view.setInt32(offset, Math.floor(value / 2 ** 32));
+    this.view.setInt32(offset, Math.floor(value * 2 ** -32));
     this.view.setInt32(offset + 4, value);
   }
 

@@ -53,9 +53,11 @@ export function writeDescriptor(out: ByteWriter, { pmid, type, indom, semantics,
  */
 export function writeValueSets(out: ByteWriter, sets: readonly ValueSet[], origin = 0): void {
   let bytes = 0;
-  for (const set of sets) bytes += setBytes(set);
+  for (let index = 0; index < sets.length; index++) bytes += setBytes(sets[index] as ValueSet);
   let setAt = out.word(sets.length).claim(bytes);
-  for (const set of sets) {
+  // Loops on this path count, as V8 takes much longer to warm up an iterator.
+  for (let index = 0; index < sets.length; index++) {
+    const set = sets[index] as ValueSet;
     out.setWord(setAt, set.pmid);
     out.setWord(setAt + 4, 'error' in set ? set.error : set.values.length);
     const hasValues = 'values' in set && set.values.length > 0;
@@ -78,7 +80,8 @@ function writeValues(
   const inline = metric.type === 'i32' || metric.type === 'u32';
   out.setWord(formatAt, inline ? 0 : 1);
   let at = formatAt + 4;
-  for (const { instance, value } of values) {
+  for (let index = 0; index < values.length; index++) {
+    const { instance, value } = values[index] as InstanceValue;
     out.setWord(at, instance);
     out.setWord(at + 4, inline ? Number(checked(metric, value)) : (out.length - origin) >>> 2);
     if (!inline) writeBlock(out, metric, value);

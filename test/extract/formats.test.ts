@@ -125,3 +125,8 @@ describe('columns', () => {
     expect(totals(extractor).n).toBe(3);
   });
 });
+
+test('no-break spaces in a header shift no column', () => {
+  const spec = { format: 'columns', header: '^a', metrics: { c: { type: 'gauge', value: 'c' } } };
+  expect(totals(extract(spec, 'a\u00a0b c\n1 2 3\n'))).toEqual({ c: 3 });
+});
