@@ -29,11 +29,11 @@ export function register(program: Command): void {
 }
 
 async function can(user: string, name: string, { config, json }: Options): Promise<void> {
-  const { loadConfiguration } = await import('../config/check.js');
+  const { loadWholeConfiguration } = await import('../config/check.js');
   const { authorize } = await import('../config/authorize.js');
   const { findUser, findUserById } = await import('../os/accounts.js');
 
-  const configuration = await loadConfiguration(config);
+  const configuration = await loadWholeConfiguration(config);
   for (const problem of configuration.problems.filter(isError))
     process.stderr.write(`${formatProblem(problem)}\n`);
   const account =

@@ -29,6 +29,8 @@ export interface Scan {
   readonly footprint: Footprint;
   /** Something could not be read for a reason that may pass by itself. */
   interrupted?: true;
+  /** The first file or folder that we lack the rights to read, and root would not. */
+  needsRoot?: string;
 }
 
 type Origin = 'named' | 'default' | 'listed';
@@ -83,7 +85,10 @@ class Scanner {
       const dangling = steps.some(
         (step) => step.stats?.isSymbolicLink() && basename(step.path) === basename(path),
       );
-      if (errnoOf(error) !== 'ENOENT' || dangling) {
+      if (errnoOf(error) === 'EACCES' && process.geteuid?.() !== 0) {
+        this.scan.needsRoot ??= path;
+        this.reject(path, `cannot be read: ${messageOf(error)}`, 'use sudo, or make it readable');
+      } else if (errnoOf(error) !== 'ENOENT' || dangling) {
         this.reject(path, `cannot be read: ${messageOf(error)}`, 'mend it, or move it away');
       } else if (origin === 'named') {
         this.scan.problems.push(

@@ -1,6 +1,9 @@
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { PACKAGE_ROOT } from '../../src/os/package-info.js';
 import { folderWith } from '../config/support.js';
-import { pcpPipe } from '../support/programs.js';
+import { pcpPipe, run } from '../support/programs.js';
 
 const FILES = { 'a.conf': 'trace root true\n[access]\nallow group root : *' };
 const can = (words, files = FILES) =>
@@ -32,5 +35,33 @@ test('a broken classic file refuses, and its error is shown', async () => {
     status: 1,
     stdout: expect.stringContaining('access rules are unknown (b)'),
     stderr: expect.stringContaining('b:2: malformed rule'),
+  });
+});
+
+/** The checkout may be closed to other users, so root is given up only once the code is loaded. */
+const unprivileged = (words) => `
+  const dist = ${JSON.stringify(join(PACKAGE_ROOT, 'dist'))};
+  const { buildProgram } = await import(dist + '/cli/program.js');
+  const program = await buildProgram();
+  for (const name of ['check', 'authorize', 'yaml/parse']) await import(dist + '/config/' + name + '.js');
+  if (process.geteuid() === 0) process.setuid('nobody');
+  await program.parseAsync(${JSON.stringify(words)}, { from: 'user' }).catch(({ message }) => console.error(message));`;
+
+test.each([
+  ['can root trace', 'a.conf'],
+  ['can root date', 'b.yaml'],
+  ['can root trace', 'more'],
+  ['check', 'a.conf'],
+])('%s gives no answer to someone who may not read %s', async (words, closed) => {
+  const yaml = 'commands: { date: { user: root, run: [date] } }';
+  const folder = folderWith({ ...FILES, 'b.yaml': yaml, 'more/c.conf': '' });
+  chmodSync(folder, 0o755);
+  chmodSync(join(folder, closed), 0);
+  const script = unprivileged([...words.split(' '), '-c', '.']);
+  const outcome = await run([process.execPath, '--input-type=module', '-e', script], { cwd: folder });
+  chmodSync(join(folder, closed), 0o700);
+  expect(outcome).toMatchObject({
+    stdout: '',
+    stderr: `you may not read ${closed}, so there is no answer; run this again with sudo\n`,
   });
 });
