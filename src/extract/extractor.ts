@@ -16,7 +16,7 @@ import { publish, type PublishedMetric } from './publish.js';
 import { LineReader } from './reader.js';
 import { SeriesSet, type IdSource } from './series.js';
 import type { Column, Observation, Reading, Slice } from './slice.js';
-import { checkSnapshot, restoreMetric, takeSnapshot, type LineCounts, type Snapshot } from './snapshot.js';
+import { checkSnapshot, restoreMetrics, takeSnapshot, type LineCounts, type Snapshot } from './snapshot.js';
 import type { ExtractionSpec } from './spec.js';
 import { LineStream } from './stream.js';
 import { tableAtStart, tableMidway, type TableState } from './table.js';
@@ -62,13 +62,14 @@ export class Extractor {
     const none = { lines: 0, unmatched: 0, skipped: 0 };
     const snapshot = saved === undefined ? takeSnapshot([], 0, none) : checkSnapshot(saved);
     this.#reader = new LineReader(spec);
-    this.#ids = { next: snapshot.nextId };
+    this.#ids = { next: snapshot.nextId, sets: [] };
     this.#counts = { ...snapshot.counts };
     this.#now = now;
     this.#inspect = inspect;
     this.#staging = source === 'schedule';
     this.#sets = Object.entries(spec.metrics).map(([name, metric]) => new SeriesSet(name, metric, this.#ids));
-    for (const set of this.#sets) restoreMetric(set, snapshot, source === 'file' || !isGauge(set), now());
+    this.#ids.sets.push(...this.#sets);
+    restoreMetrics(this.#sets, snapshot, (set) => source === 'file' || !isGauge(set), now());
     this.metrics = this.#sets.flatMap((set) => publish(set, () => set.expire(now())));
   }
 

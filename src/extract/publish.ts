@@ -23,8 +23,8 @@ export interface PublishedMetric {
   readonly semantics: Semantics;
   readonly units: UnitsName;
   readonly help: string;
-  /** Whether it needs an instance domain, which is its own. */
-  readonly hasInstances: boolean;
+  /** Undefined for a metric without instances. A command's metrics that agree in this share their instances' ids. */
+  readonly instanceDomain: string | undefined;
   /** The instances and their values now. Empty for a gauge that has no value. */
   values(): PublishedValue[];
 }
@@ -37,7 +37,7 @@ const SINGULAR: Identity = { id: NO_INSTANCE, name: '', labels: {} };
 export function publish(set: SeriesSet, refresh: () => void): PublishedMetric[] {
   const { name, spec } = set;
   const help = spec.help ?? defaultHelp(spec);
-  const hasInstances = set.labelCount > 0;
+  const instanceDomain = set.labelCount > 0 ? set.shape : undefined;
   const identify = remembered((key, series) => identityOf(spec, key, series));
   const flatten =
     (valuesFor: (key: SeriesKey, series: Series) => PublishedValue | PublishedValue[]) => () => {
@@ -47,7 +47,7 @@ export function publish(set: SeriesSet, refresh: () => void): PublishedMetric[] 
   const whole: PublishedMetric = {
     name,
     help,
-    hasInstances,
+    instanceDomain,
     type: amountType(spec),
     semantics: spec.type === 'gauge' ? 'instant' : 'counter',
     units: (spec.unit ?? (spec.type === 'count' ? 'count' : 'none')) as UnitsName,
@@ -69,11 +69,11 @@ export function publish(set: SeriesSet, refresh: () => void): PublishedMetric[] 
       ...counter,
       name: `${name}.bucket`,
       help: `${help} (how many were at most each bound)`,
-      hasInstances: true,
+      instanceDomain: `${set.shape} buckets`,
       values: bucketValues,
     },
     { ...whole, name: `${name}.sum`, help: `${help} (sum)` },
-    { ...counter, name: `${name}.count`, help: `${help} (how many)`, hasInstances, values: countValues },
+    { ...counter, name: `${name}.count`, help: `${help} (how many)`, instanceDomain, values: countValues },
   ];
 }
 

@@ -6,9 +6,10 @@ import { DEFAULT_MAX_SERIES, labelFields, type MetricSpec } from './spec.js';
 /** Ids are never reused, so they can run out. The room above this is for declared series and `overflow`. */
 export const MAX_ID = 2 ** 30;
 
-/** The next instance id, shared by a command's metrics so that it outlives any one of them. */
+/** What a command's metrics share, so that ids outlive any one of them and agree among them. */
 export interface IdSource {
   next: number;
+  readonly sets: SeriesSet[];
 }
 
 export interface Series {
@@ -26,6 +27,8 @@ export class SeriesSet {
   /** The ids of the series that went most recently, in case they come back. */
   readonly retired = new Map<SeriesKey, number>();
   readonly labelCount: number;
+  /** Metrics of one shape give a series one id, since pmie and derived metrics pair values by instance. */
+  readonly shape: string;
   /** How many buckets each series has. */
   readonly width: number;
   readonly #declared: ReadonlySet<SeriesKey>;
@@ -42,6 +45,7 @@ export class SeriesSet {
   ) {
     const labels = labelFields(spec).map(([label]) => label);
     this.labelCount = labels.length;
+    this.shape = JSON.stringify([labels, spec.buckets]);
     this.#bounds = spec.buckets ?? [];
     this.width = spec.buckets ? spec.buckets.length + 1 : 0;
     this.#max = spec.maxSeries ?? DEFAULT_MAX_SERIES;
@@ -150,7 +154,7 @@ export class SeriesSet {
 
   #admit(key: SeriesKey, now: number): Series {
     const full = this.live.size - Number(this.live.has(null)) >= this.#max;
-    const hasId = this.ids.next < MAX_ID || this.labelCount === 0 || this.retired.has(key);
+    const hasId = this.ids.next < MAX_ID || this.labelCount === 0 || this.#knownId(key) !== undefined;
     const admitted = key === null || full || !hasId ? null : this.#own(key);
     return this.live.get(admitted) ?? this.#create(admitted, now);
   }
@@ -160,12 +164,21 @@ export class SeriesSet {
   }
 
   #create(key: SeriesKey, now: number): Series {
-    const id = this.retired.get(key) ?? this.ids.next;
-    if (!this.retired.delete(key)) this.ids.next += this.width || 1;
+    const id = this.#knownId(key) ?? this.ids.next;
+    if (id === this.ids.next) this.ids.next += this.width || 1;
+    this.retired.delete(key);
     const counts = new Array<number>(this.width).fill(0);
     const series = { id, value: this.spec.integer ? 0n : 0, counts, seenAt: now };
     this.live.set(key, series);
     return series;
+  }
+
+  #knownId(key: SeriesKey): number | undefined {
+    for (const { shape, live, retired } of [this, ...this.ids.sets]) {
+      const id = shape === this.shape ? (live.get(key)?.id ?? retired.get(key)) : undefined;
+      if (id !== undefined) return id;
+    }
+    return undefined;
   }
 
   #retire(key: SeriesKey): void {

@@ -43,8 +43,6 @@ export interface Snapshot {
   readonly metrics: readonly SavedMetric[];
 }
 
-const shapeOf = ({ labelCount, spec }: SeriesSet): string => JSON.stringify([labelCount, spec.buckets]);
-
 function meaningOf({ spec }: SeriesSet): string {
   const { type, match, value, scale = 1, integer = false, unit, when = {}, unless = {} } = spec;
   const conditions = [when, unless].map((condition) => Object.entries(condition).sort());
@@ -67,14 +65,14 @@ function saveMetric(set: SeriesSet): SavedMetric {
       ...(set.width > 0 && { counts: [...counts] }),
     });
   }
-  return { name: set.name, shape: shapeOf(set), meaning: meaningOf(set), series };
+  return { name: set.name, shape: set.shape, meaning: meaningOf(set), series };
 }
 
 function damaged(what: string): never {
   throw new Error(`the saved totals are damaged: ${what}`);
 }
 
-/** Checks the outline of parsed JSON. `restoreMetric` checks what depends on a metric's definition. */
+/** Checks the outline of parsed JSON. `restoreMetrics` checks what depends on a metric's definition. */
 export function checkSnapshot(saved: unknown): Snapshot {
   if (!isRecord(saved)) damaged('they are not an object');
   const { version, nextId, counts, metrics } = saved;
@@ -103,27 +101,44 @@ function isSavedSeries(series: unknown): series is SavedSeries {
   return isCount(id) && (by === null || isTextList(by)) && totals;
 }
 
-/** Fills an empty set with what the snapshot has for it, and with the series that it declares. */
-export function restoreMetric(set: SeriesSet, snapshot: Snapshot, withValues: boolean, now: number): void {
-  const saved = snapshot.metrics.find(({ name, shape }) => name === set.name && shape === shapeOf(set));
-  const entries = (saved?.series ?? []).map((series) => [savedKey(set, series), series] as const);
+/** Fills empty sets with what the snapshot has for them, and with the series that they declare. */
+export function restoreMetrics(
+  sets: readonly SeriesSet[],
+  snapshot: Snapshot,
+  keepsValues: (set: SeriesSet) => boolean,
+  now: number,
+): void {
+  const saved = sets.map((set) =>
+    snapshot.metrics.find(({ name, shape }) => name === set.name && shape === set.shape),
+  );
+  // Every old id comes first, so that a new metric takes up those of its shape.
+  sets.forEach((set, index) => restoreIds(set, saved[index]?.series ?? [], snapshot.nextId));
+  sets.forEach((set, index) => {
+    const { meaning, series = [] } = saved[index] ?? {};
+    set.declare(now);
+    if (keepsValues(set) && meaning === meaningOf(set)) restoreValues(set, series, now);
+    set.trimRetired();
+  });
+}
+
+function restoreIds(set: SeriesSet, saved: readonly SavedSeries[], nextId: number): void {
   let free = 0;
-  for (const id of entries.map(([, series]) => series.id).sort((a, b) => a - b)) {
+  for (const id of saved.map((series) => series.id).sort((a, b) => a - b)) {
     if (id < free) damaged(`${set.name} has the id ${id} twice`);
     free = id + (set.width || 1);
   }
-  for (const [key, { id }] of entries) set.retired.set(key, id);
-  if (free > snapshot.nextId || set.retired.size < entries.length) damaged(`${set.name} has bad ids`);
+  for (const series of saved) set.retired.set(savedKey(set, series), series.id);
+  if (free > nextId || set.retired.size < saved.length) damaged(`${set.name} has bad ids`);
+}
 
-  set.declare(now);
-  if (withValues && saved?.meaning === meaningOf(set)) {
-    for (const [key, { value, counts = [], seenAt = now }] of entries) {
-      if (value === undefined) continue;
-      if (counts.length !== set.width) damaged(`${set.name} has the wrong number of buckets`);
-      set.merge(key, { value: savedAmount(set, value), counts: [...counts], seenAt: Math.min(seenAt, now) });
-    }
+function restoreValues(set: SeriesSet, saved: readonly SavedSeries[], now: number): void {
+  for (const series of saved) {
+    const { value, counts = [], seenAt = now } = series;
+    if (value === undefined) continue;
+    if (counts.length !== set.width) damaged(`${set.name} has the wrong number of buckets`);
+    const totals = { value: savedAmount(set, value), counts: [...counts], seenAt: Math.min(seenAt, now) };
+    set.merge(savedKey(set, series), totals);
   }
-  set.trimRetired();
 }
 
 function savedKey({ name, labelCount }: SeriesSet, { by }: SavedSeries): SeriesKey {

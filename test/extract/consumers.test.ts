@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { alwaysOnHost } from '../agent/always-on/always-on-host.js';
@@ -81,4 +81,29 @@ test("pmproxy's /metrics shows labels, and buckets that differ only in le", asyn
   const bounds = ['0.005', '0.025', '0.1', '0.25', '1', '2.5', '10', '+Inf'];
   const values = [0, 0, 1, 1, 1, 2, 2, 2];
   expect(samples('latency_bucket')).toEqual(bounds.map((le, at) => ({ ...count, le, value: values[at] })));
+});
+
+test('metrics with the same labels share instances, so pmie and derived metrics pair the right values', async () => {
+  const gauge = (value) => ({ type: 'gauge', value, by: ['k'] });
+  const host = await alwaysOnHost((follow) => ({
+    pair: { follow, format: 'logfmt', metrics: { x: gauge('x'), y: gauge('y') } },
+  }));
+  host.append('k=a x=1\nk=b x=2 y=20\nk=a y=10\n');
+  const ratio = 'pipe.metrics.pair.y / pipe.metrics.pair.x';
+  const derived = join(tempFolder(), 'derived');
+  writeFileSync(derived, `ratio = ${ratio}\n`);
+  const check = async () => {
+    const values = async () =>
+      (await run(['pminfo', '-h', host.host, '-c', derived, '-f', 'ratio'])).stdout.match(
+        /"\w"\] value \d+/g,
+      );
+    await expect.poll(values).toEqual(['"a"] value 10', '"b"] value 10']);
+    const pmie = await run(['pmie', '-v', '-h', host.host, '-t', '0.1', '-T', '0.15'], {
+      input: `ratio = ${ratio};`,
+    });
+    expect(pmie.stdout).toContain('ratio: 10 10');
+  };
+  await check();
+  await host.restart();
+  await check();
 });

@@ -29,9 +29,9 @@ export const instancesOf = (extractor, name) =>
 /** Each metric's value, or its values by instance name. */
 export const totals = ({ metrics }) =>
   Object.fromEntries(
-    metrics.map(({ name, hasInstances, values }) => [
+    metrics.map(({ name, instanceDomain, values }) => [
       name,
-      hasInstances
+      instanceDomain
         ? Object.fromEntries(values().map(({ name, value }) => [name, value]))
         : values()[0]?.value,
     ]),

@@ -6,8 +6,8 @@ import { StateFile, type StateFormat } from '../../os/state-file.js';
 /** The clusters below it, and serial 0, belong to the agent's own metrics. */
 const FIRST_CLUSTER = 16;
 
-/** A metric under its full name. */
-export type Described = Pick<PublishedMetric, 'name' | 'type' | 'semantics' | 'units' | 'hasInstances'>;
+/** A metric under its full name, with an `instanceDomain` that no other command's metric has. */
+export type Described = Pick<PublishedMetric, 'name' | 'type' | 'semantics' | 'units' | 'instanceDomain'>;
 
 export interface Assignment {
   readonly name: string;
@@ -15,12 +15,12 @@ export interface Assignment {
   readonly descriptor: string;
   readonly cluster: number;
   readonly item: number;
-  /** Of its instance domain. Every metric has one set aside. */
+  /** Its `instanceDomain`, or `singular`. Metrics that agree in this have one serial. */
+  readonly instances: string;
   readonly serial: number;
 }
 
-const keyOf = ({ name, descriptor }: Pick<Assignment, 'name' | 'descriptor'>): string =>
-  `${name} ${descriptor}`;
+const keyOf = ({ name, descriptor, instances }: Assignment): string => `${name} ${descriptor} ${instances}`;
 const slotOf = ({ cluster, item }: Assignment): number => cluster * (MAX_ITEM + 1) + item;
 
 function isAssignment(value: unknown): value is Assignment {
@@ -29,6 +29,7 @@ function isAssignment(value: unknown): value is Assignment {
     isRecord(value) &&
     typeof value.name === 'string' &&
     typeof value.descriptor === 'string' &&
+    typeof value.instances === 'string' &&
     within(value.cluster, FIRST_CLUSTER, MAX_CLUSTER) &&
     within(value.item, 0, MAX_ITEM) &&
     within(value.serial, 1, MAX_SERIAL)
@@ -39,9 +40,11 @@ const FORMAT: StateFormat<{ metrics: Assignment[] }> = {
   version: 1,
   parse({ metrics }) {
     if (!isListOf(metrics, isAssignment)) throw new Error('it holds no list of metrics and ids');
-    const repeats = (of: (one: Assignment) => unknown): boolean =>
-      new Set(metrics.map(of)).size < metrics.length;
-    if ([keyOf, slotOf, ({ serial }: Assignment) => serial].some(repeats)) {
+    const distinct = (of: (one: Assignment) => unknown): number => new Set(metrics.map(of)).size;
+    const domains = distinct(({ instances, serial }) => `${serial} ${instances}`);
+    const serialsAgree =
+      distinct(({ serial }) => serial) === domains && distinct(({ instances }) => instances) === domains;
+    if (distinct(keyOf) < metrics.length || distinct(slotOf) < metrics.length || !serialsAgree) {
       throw new Error('a metric or an id appears twice');
     }
     return { metrics };
@@ -52,6 +55,7 @@ const FORMAT: StateFormat<{ metrics: Assignment[] }> = {
 export class MetricIds {
   readonly #file: StateFile<{ metrics: Assignment[] }>;
   readonly #assigned = new Map<string, Assignment>();
+  readonly #serials = new Map<string, number>();
   #nextSlot = FIRST_CLUSTER * (MAX_ITEM + 1);
   #nextSerial = 1;
 
@@ -72,15 +76,29 @@ export class MetricIds {
     return pairs;
   }
 
-  #assignmentFor({ name, type, semantics, units, hasInstances }: Described): Assignment {
-    const descriptor = [type, semantics, units, hasInstances ? 'instances' : 'singular'].join(' ');
+  #assignmentFor({
+    name,
+    type,
+    semantics,
+    units,
+    instanceDomain: instances = 'singular',
+  }: Described): Assignment {
+    const descriptor = [type, semantics, units].join(' ');
     const [cluster, item] = [Math.floor(this.#nextSlot / (MAX_ITEM + 1)), this.#nextSlot % (MAX_ITEM + 1)];
-    const fresh = { name, descriptor, cluster, item, serial: this.#nextSerial };
+    const fresh = {
+      name,
+      descriptor,
+      cluster,
+      item,
+      instances,
+      serial: this.#serials.get(instances) ?? this.#nextSerial,
+    };
     return this.#assigned.get(keyOf(fresh)) ?? this.#record(fresh);
   }
 
   #record(assignment: Assignment): Assignment {
     this.#assigned.set(keyOf(assignment), assignment);
+    this.#serials.set(assignment.instances, assignment.serial);
     this.#nextSlot = Math.max(this.#nextSlot, slotOf(assignment) + 1);
     this.#nextSerial = Math.max(this.#nextSerial, assignment.serial + 1);
     return assignment;

@@ -5,7 +5,7 @@ import type { Metric } from '../../pmda/index.js';
 import type { SourceObserver } from '../../sources/feed.js';
 import { Source } from '../../sources/source.js';
 import type { Log } from '../log.js';
-import { declareMetric } from './declare.js';
+import { declareMetrics } from './declare.js';
 import { MetricIds } from './metric-ids.js';
 
 export type { SourceObserver };
@@ -83,8 +83,12 @@ export class AlwaysOnSources {
     if (current.length === old.length && current.every((metric, at) => metric === old[at])) return;
     this.#published = current;
     const named = [...this.#sources].flatMap(([command, { metrics }]) =>
-      metrics.map((metric) => ({ ...metric, name: `pipe.metrics.${command}.${metric.name}` })),
+      metrics.map((metric) => ({
+        ...metric,
+        name: `pipe.metrics.${command}.${metric.name}`,
+        instanceDomain: metric.instanceDomain && `${command} ${metric.instanceDomain}`,
+      })),
     );
-    this.options.onMetrics(this.#ids.assign(named).map(([metric, ids]) => declareMetric(metric, ids)));
+    this.options.onMetrics(declareMetrics(this.#ids.assign(named)));
   }
 }

@@ -14,12 +14,12 @@ export class Track {
   constructor(
     archive: Archive,
     name: string,
-    { type, semantics, units, help, hasInstances }: PublishedMetric,
+    { type, semantics, units, help, instanceDomain }: PublishedMetric,
     private readonly startsAtZero: boolean,
   ) {
     const longHelp = help.trim();
     const description = { help: longHelp.split('\n')[0], longHelp };
-    this.#instances = hasInstances
+    this.#instances = instanceDomain
       ? archive.instanceDomain(name, { help: `Instances of ${name}` })
       : undefined;
     this.#metric = archive.metric({

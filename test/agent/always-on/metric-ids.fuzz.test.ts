@@ -12,13 +12,13 @@ import { tempFolder } from '../../support/programs.js';
 vi.spyOn(StateFile.prototype, 'save').mockResolvedValue();
 
 const FIXTURE = readFileSync(join(import.meta.dirname, 'fixtures/metrics-v1.json'), 'utf8');
-const counter = { semantics: 'counter', hasInstances: false };
+const counter = { semantics: 'counter' };
 const requests = {
   ...counter,
   name: 'pipe.metrics.web.requests',
   type: 'u64',
   units: 'count',
-  hasInstances: true,
+  instanceDomain: 'web [["method"],null]',
 };
 const sent = { ...counter, name: 'pipe.metrics.web.sent', type: 'double', units: 'byte' };
 
@@ -35,7 +35,7 @@ test('version 1 keeps loading, and a changed descriptor gets ids that were never
     [
       { cluster: 16, item: 1023, serial: 7 },
       { cluster: 16, item: 0, serial: 1 },
-      { cluster: 17, item: 0, serial: 8 },
+      { cluster: 17, item: 0, serial: 7 },
     ],
   );
 });
@@ -47,7 +47,7 @@ test('over any loads and restarts, ids and descriptors stay one to one', () => {
     type: fc.constantFrom('u64', 'double'),
     semantics: fc.constantFrom('counter', 'instant'),
     units: fc.constantFrom('none', 'byte'),
-    hasInstances: fc.boolean(),
+    instanceDomain: fc.constantFrom(undefined, 'x', 'y'),
   });
   fc.assert(
     fc.property(fc.array(fc.array(metric), { maxLength: 4 }), (loads) => {
@@ -59,7 +59,9 @@ test('over any loads and restarts, ids and descriptors stay one to one', () => {
       const metrics = distinct(([key]) => key);
       expect(distinct(([key, ids]) => key + JSON.stringify(ids))).toBe(metrics);
       expect(distinct(([, ids]) => packPmid(128, ids))).toBe(metrics);
-      expect(distinct(([, { serial }]) => serial)).toBe(metrics);
+      const domains = distinct(([key]) => JSON.parse(key).instanceDomain);
+      expect(distinct(([, { serial }]) => serial)).toBe(domains);
+      expect(distinct(([key, { serial }]) => `${JSON.parse(key).instanceDomain} ${serial}`)).toBe(domains);
     }),
   );
 });
@@ -70,7 +72,7 @@ test('whatever the file holds, each metric gets valid ids of its own', () => {
     fc.property(damaged(JSON.parse(FIXTURE)), (text) => {
       const all = idsOf(fileWith(folder, text), [requests, sent, { ...sent, name: 'other' }], () => {});
       expect(new Set(all.map((ids) => packPmid(128, ids))).size).toBe(3);
-      expect(new Set(all.map(({ serial }) => packIndom(128, serial))).size).toBe(3);
+      expect(new Set(all.map(({ serial }) => packIndom(128, serial))).size).toBe(2);
       expect(all.filter(({ cluster, serial }) => cluster < 16 || serial < 1)).toEqual([]);
     }),
   );
