@@ -13,6 +13,8 @@ export interface FileSetOptions {
   readonly pattern: string;
   readonly from: 'start' | 'end';
   readonly bookmark?: Bookmark;
+  /** How long a writer may go on with a file that has lost its name. */
+  readonly renamedMs: number;
   readonly openSink: OpenSink;
   readonly complain: Complain;
 }
@@ -110,9 +112,12 @@ export class FileSet {
       const sought = this.#ledger.positions.filter(({ path }) => dirname(path) === folder);
       const files = findInFolder(folder, (name) => sought.length > 0 || isRotated(`${folder}/${name}`));
       for (const found of this.#unopened(files)) {
-        const { ino, mtimeMs, birthtimeMs } = found.stats;
+        const { ino, size, mtimeMs, birthtimeMs } = found.stats;
         const known = this.#ledger.hasInode(ino);
         const recent = mtimeMs >= since && isRotated(found.path);
+        const isLongQuiet = mtimeMs < Math.min(since, Date.now() - this.options.renamedMs);
+        // Otherwise each rotation would reopen every older file, and frequent ones would keep them all open.
+        if (isLongQuiet && this.#ledger.wasReadTo(ino, size)) continue;
         // Not every file system records births.
         if (known || recent) this.#adopt(found, recent && (known || (birthtimeMs || since) >= since));
       }

@@ -61,7 +61,11 @@ export class Follower {
   constructor(private readonly options: FollowerOptions) {
     this.#timing = { ...TIMING, ...options.timing };
     this.#lookout = new Lookout(this.#timing.glances);
-    this.#files = new FileSet({ ...options, complain: (path, error) => this.#complain(path, error) });
+    this.#files = new FileSet({
+      ...options,
+      renamedMs: this.#timing.renamedMs,
+      complain: (path, error) => this.#complain(path, error),
+    });
   }
 
   /** It covers exactly the lines that the sinks have counted. */

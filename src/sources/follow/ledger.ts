@@ -25,6 +25,11 @@ export class Ledger {
     return this.#positions.some(({ inode }) => inode === wanted);
   }
 
+  /** Whether the file with this inode had been read as far as this size. */
+  wasReadTo(number: bigint, size: bigint): boolean {
+    return this.#positions.some(({ inode, offset }) => inode === String(number) && offset === Number(size));
+  }
+
   add(position: Position): void {
     this.#positions = [...this.#positions, position].slice(-2 * MAX_FOLLOWED_FILES);
   }

@@ -214,6 +214,22 @@ describe('a file that lost its name', () => {
     await tail.gives(['a', 'unfinished', 'b']);
   });
 
+  test('is not opened again at each later rotation, unless it has grown', async () => {
+    const log = logWith('');
+    const old = ['1', '2', '3'].map((suffix) => `${log}.${suffix}`);
+    const first = follow(log);
+    for (const [index, name] of old.entries()) {
+      append(log, `${index}\n`);
+      await first.gives(['0', '1', '2'].slice(0, index + 1));
+      rename(log, name);
+    }
+    const bookmark = await first.stop();
+    append(old[0], 'late\n');
+    for (const name of old) fs.utimesSync(name, 1000, 1000);
+    await follow(log, { bookmark }).gives(['late']);
+    expect(openFiles(log)).toBe(1);
+  });
+
   test('is closed sooner if it was removed', async () => {
     const log = logWith('');
     follow(log, { timing: { removedMs: 30, renamedMs: Infinity } });
