@@ -35,6 +35,7 @@ export class Streams {
       this.registry.find(name)?.countEnd(ending);
       auditEnd(this.services.log, { command: name, user }, ending);
     },
+    failed: ({ name }, ending) => this.registry.find(name)?.countOutcome(ending),
   };
 
   #queueOf(entry: Entry): LineQueue {

@@ -28,7 +28,8 @@ export function register(program: Command): void {
 async function check({ config, json }: Options): Promise<void> {
   const { checkConfiguration } = await import('../config/check.js');
   const { whoMayRun, whoMayRunWhat } = await import('../config/permissions.js');
-  const { configuration, problems: inFiles } = await checkConfiguration(config);
+  const { followWarnings } = await import('../sources/follow/path-warnings.js');
+  const { configuration, problems: inFiles } = await checkConfiguration(config, followWarnings);
   const problems = [...inFiles, ...stockAgentWarning()];
   const errors = problems.filter(isError).length;
   process.exitCode = errors > 0 ? 1 : 0;

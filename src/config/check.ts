@@ -1,3 +1,4 @@
+import type { Command } from './command.js';
 import type { Configuration, FileContents } from './configuration.js';
 import { hostWarnings } from './host-warnings.js';
 import { parseFile } from './parse-file.js';
@@ -20,14 +21,16 @@ export async function loadWholeConfiguration(path?: string): Promise<Configurati
 /** Loads the configuration and compares it with this host. The problems are in order of file and line. */
 export async function checkConfiguration(
   path?: string,
+  moreWarnings: (command: Command) => Problem[] = () => [],
 ): Promise<{ configuration: Configuration; problems: Problem[] }> {
   const { configuration, files } = await load(await scanWhole(path));
   // Broken files are included, so that one pass shows all that there is to mend.
+  const commands = files.flatMap((file) => file.commands);
   const warnings = await hostWarnings(
-    files.flatMap(({ commands }) => commands),
+    commands,
     files.flatMap(({ rules }) => rules),
   );
-  const problems = [...configuration.problems, ...warnings];
+  const problems = [...configuration.problems, ...warnings, ...commands.flatMap(moreWarnings)];
   problems.sort(({ at: a }, { at: b }) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
   return { configuration, problems };
 }

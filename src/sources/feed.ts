@@ -13,6 +13,8 @@ export interface SourceObserver {
   output(command: Command, bytes: Buffer, kind: BatchKind, stream: Stream): void;
   /** Once for each `started`, after its lines have been counted. */
   ended(command: Command, ending: Ending): void;
+  /** Once for each problem that keeps a file from being followed. The following goes on. */
+  failed?(command: Command, ending: Ending): void;
 }
 
 /** What it takes to bring one command's lines to its observer and its totals, until `signal` says stop. */

@@ -5,7 +5,7 @@ import { accountOf, type Feed } from './feed.js';
 import { Follower } from './follow/follower.js';
 import type { Sink } from './follow/log-file.js';
 import type { Bookmark, Place } from './follow/position.js';
-import type { StopCause } from './process-ending.js';
+import { failedToStart, type StopCause } from './process-ending.js';
 
 /** So that a change to the user's groups takes effect without a restart. */
 const ACCOUNT_LIFE_MS = 30_000;
@@ -25,7 +25,11 @@ export function feedFromFiles(feed: FileFeed): { done: Promise<void>; bookmark: 
   const follower = new Follower({
     ...action,
     bookmark: feed.bookmark,
-    warn: feed.warn,
+    warn(message) {
+      feed.warn(message);
+      observer.failed?.(command, failedToStart(message));
+    },
+    onAbsence: () => feed.warn(`no file matches ${action.pattern}; waiting for one`),
     rights: () => account.get(),
     openSink: (place) => observedSink(feed, place),
     pause(filesChanged) {

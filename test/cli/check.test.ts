@@ -141,3 +141,17 @@ describe('pmdapipe -C', () => {
     });
   });
 });
+
+test('a follow that would give no lines is a warning', async () => {
+  const logs = folderWith({ 'app.log': '', 'old.gz': '' });
+  const names = ['app.log', '*.log', 'ap.log', '*.txt', '', 'old.gz'];
+  const commands = names.map((name, n) => `  c${n}: { user: root, follow: '${logs}/${name}' }`);
+  const { status, stdout } = await check({ 'a.yaml': ['commands:', ...commands].join('\n') });
+  expect(stdout.match(/^a\.yaml.*/gm)).toEqual([
+    `a.yaml:4: warning: no file matches "${logs}/ap.log"`,
+    `a.yaml:5: warning: no file matches "${logs}/*.txt"`,
+    `a.yaml:6: warning: "${logs}/" is a folder`,
+    `a.yaml:7: warning: cannot follow "${logs}/old.gz": it is compressed`,
+  ]);
+  expect(status).toBe(0);
+});

@@ -8,6 +8,7 @@ import { checkRights, deploy } from '../../install/deploy.js';
 import { agentFolder, installedAgent } from '../../install/status.js';
 import { PACKAGE_ROOT, packageVersion } from '../../os/package-info.js';
 import { pcpSetting } from '../../os/pcp-conf.js';
+import { followWarnings } from '../../sources/follow/path-warnings.js';
 import { namedConfigPath, planDeployment } from './plan.js';
 import { askForCommands } from './questions.js';
 import type { Report } from './report.js';
@@ -40,7 +41,7 @@ export async function installPipeAgent(interactive: boolean): Promise<Report> {
 }
 
 async function checkOrThrow(path?: string): Promise<{ configuration: Configuration; problems: Problem[] }> {
-  const checked = await checkConfiguration(path);
+  const checked = await checkConfiguration(path, followWarnings);
   if (!checked.problems.some(isError)) return checked;
   throw new Error(
     ['the configuration has errors, so nothing was installed', ...checked.problems.map(formatProblem)].join(

@@ -59,6 +59,11 @@ export class FileSet {
     return !this.#searchDue && [...this.open.keys()].every((identity) => this.#named.has(identity));
   }
 
+  /** Whether the last scan found no file, and none is still being read under another name. */
+  get isEmpty(): boolean {
+    return this.#named.size === 0 && this.open.size === 0;
+  }
+
   hasFollowedName(file: LogFile): boolean {
     return this.#named.has(file.identity);
   }

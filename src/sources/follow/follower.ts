@@ -39,6 +39,8 @@ export interface FollowerOptions {
   readonly pause: (filesChanged: boolean) => Promise<void>;
   /** Called once for a problem, however long it lasts. */
   readonly warn: (message: string) => void;
+  /** Called once each time that there comes to be no file to read, and no problem to explain it. */
+  readonly onAbsence?: () => void;
   readonly timing?: Partial<typeof TIMING>;
 }
 
@@ -54,6 +56,7 @@ export class Follower {
   #problems = new Set<string>();
   #earlierProblems = new Set<string>();
   #changesSeen = 0;
+  #absent = false;
   #scanDue = true;
   #wake = (): void => {};
   #stopped = false;
@@ -167,6 +170,7 @@ export class Follower {
     this.#scan();
     const now = performance.now();
     for (const file of this.#files.open.values()) this.#review(file, now);
+    this.#noteAbsence();
     if (this.#changesSeen === this.#files.changes) return;
     this.#changesSeen = this.#files.changes;
     await this.options.pause(true);
@@ -179,6 +183,12 @@ export class Follower {
     } catch (error) {
       this.#complain(this.options.pattern, error);
     }
+  }
+
+  #noteAbsence(): void {
+    const absent = this.#files.isEmpty && this.#problems.size === 0;
+    if (absent && !this.#absent) this.options.onAbsence?.();
+    this.#absent = absent;
   }
 
   /** Notices what no watcher told of, as on a network file system, and lets go of files that are done with. */

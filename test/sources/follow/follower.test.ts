@@ -352,6 +352,21 @@ test.each(['app.log', '*.log'])(
   },
 );
 
+test('absence is told once each time, but not while a rotated file is still read', async () => {
+  const log = logWith();
+  let told = 0;
+  const tail = follow(log, { onAbsence: () => told++, timing: { removedMs: 0 } });
+  await tail.settle();
+  expect(told).toBe(1);
+  write(log, 'a\n');
+  await tail.gives(['a']);
+  fs.renameSync(log, `${log}.1`);
+  await tail.settle();
+  expect(told).toBe(1);
+  fs.rmSync(`${log}.1`);
+  await expect.poll(() => told).toBe(2);
+});
+
 test('a FIFO is refused, once, without blocking', async () => {
   const log = logWith();
   execFileSync('mkfifo', [log]);
