@@ -9,7 +9,7 @@ import { median, report, type Comparison } from './measure.js';
 
 const RECORDS = 100_000;
 const VALUES = 20;
-const ROUNDS = 3;
+const ROUNDS = 7;
 const START = 1700000000;
 
 /** Writes an archive, and gives the CPU seconds from its creation to its close. */

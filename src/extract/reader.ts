@@ -10,6 +10,7 @@ import { columnParser, tableWalker, type TableState } from './table.js';
 export const NO_MATCH = 'it does not fit match';
 /** These bound a slice's memory, and the time to count it. A cell is what one line gives one metric. */
 const MAX_LINES = 8192;
+const MAX_DETAILED_LINES = 1024;
 const MAX_CELLS = 32_768;
 const NOTHING: readonly never[] = [];
 
@@ -43,7 +44,11 @@ export class LineReader {
 
   /** An empty slice with room for these many lines, unless that is too many. */
   slice(lines: number, table: TableState, detailed: boolean): Slice {
-    const capacity = Math.min(lines, MAX_LINES, Math.ceil(MAX_CELLS / this.#rules.length));
+    const capacity = Math.min(
+      lines,
+      detailed ? MAX_DETAILED_LINES : MAX_LINES,
+      Math.ceil(MAX_CELLS / this.#rules.length),
+    );
     return new Slice(this.#labelled, capacity, table, detailed);
   }
 
