@@ -4,7 +4,7 @@ import { ancestry, copyTree } from './copy-packages.js';
 import { runTool } from './tool.js';
 
 /** Whether only root (or we) could replace this file, and everyone can reach it. */
-function isDependable(file: string): boolean {
+export function isDependable(file: string): boolean {
   return [...ancestry(resolve(file)), ...ancestry(realpathSync(file))].every((path) => {
     const stats = statSync(path);
     const trusted = stats.uid === 0 || stats.uid === process.geteuid?.();

@@ -7,6 +7,7 @@ import { SYSTEM_PATH } from '../os/system-path.js';
 import { decodeValue } from '../wire/decode-values.js';
 import type { Changes } from './changes.js';
 import { listProcesses, readProcess } from './processes.js';
+import { isSystemPcp } from './status.js';
 import { runTool } from './tool.js';
 import { waitUntil } from './wait.js';
 
@@ -50,9 +51,8 @@ export async function startPmcd(changes: Changes): Promise<number> {
 
 function controlService(action: 'start' | 'stop'): void {
   const settings = Object.entries(process.env).filter(([name]) => /^(PCP|PMCD)_/.test(name));
-  const isSystems = (process.env.PCP_CONF ?? '/etc/pcp.conf') === '/etc/pcp.conf' && !process.env.PCP_DIR;
   const service =
-    isSystems && existsSync('/run/systemd/system')
+    isSystemPcp() && existsSync('/run/systemd/system')
       ? ['systemctl', action, 'pmcd']
       : [join(pcpSetting('PCP_RC_DIR'), 'pmcd'), action];
   // pmcd must inherit neither the operator's environment and umask nor our pipes, which would never close.

@@ -91,7 +91,7 @@ function recordedLinks(runtime: string): string[] {
   return links;
 }
 
-function linkState(path: string, name: string): 'free' | 'ours' | 'taken' {
+export function linkState(path: string, name: string): 'free' | 'ours' | 'taken' {
   const stats = fs.lstatSync(path, { throwIfNoEntry: false });
   if (!stats) return 'free';
   return stats.isSymbolicLink() && fs.readlinkSync(path).startsWith(`${runtimeFolder(name)}/`)

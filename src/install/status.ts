@@ -3,6 +3,10 @@ import { join } from 'node:path';
 import { pcpSetting } from '../os/pcp-conf.js';
 import { agentEntries, type AgentEntry } from './pmcd-conf.js';
 
+/** False when the environment points PCP at a private tree. */
+export const isSystemPcp = (): boolean =>
+  (process.env.PCP_CONF ?? '/etc/pcp.conf') === '/etc/pcp.conf' && !process.env.PCP_DIR;
+
 export const agentFolder = (name: string): string => join(pcpSetting('PCP_PMDAS_DIR'), name);
 
 /** Holds all that an installed agent needs to run. No distribution's package uses this name. */

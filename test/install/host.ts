@@ -10,7 +10,7 @@ export const snapshot = (host) =>
     pminfo -m -n "$PCP_VAR_DIR/pmns/root" | sort | cksum
     find "$PCP_PMCDCONF_PATH"* "$PCP_SYSCONF_DIR/pipe.conf.d" "$PCP_VAR_DIR/pmns" "$PCP_VAR_DIR/config/pmlogconf/tools" \\
       "$PCP_PMDAS_DIR" -name package -prune -o -name modules -prune -o -printf '%p %m %u %l\\n' | sort
-    find "$PCP_BINADM_DIR" "$PCP_MAN_DIR/man1" /usr/share/bash-completion -name 'pcp-pipe*' | sort`);
+    find "$PCP_BINADM_DIR" "$PCP_MAN_DIR/man1" /usr/share/bash-completion /usr/local/bin -name 'pcp-pipe*' | sort`);
 
 /** The lines that a command prints through the real pmval. */
 export async function pmvalLines(host, name, parameters = '') {

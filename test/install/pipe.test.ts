@@ -163,6 +163,39 @@ describe.skipIf(!canMakeHosts)('Install and Remove', () => {
     }
   });
 
+  describe('the short name', () => {
+    const LINK = '/usr/local/bin/pcp-pipe';
+    const ROOTS_ALONE = 'chown root /usr/local /usr/local/bin; chmod 755 /usr/local /usr/local/bin';
+    const linkOn = (host) => host.sh(`readlink ${LINK} || true`);
+
+    test('works for every user, lasts through an upgrade, and goes with Remove', async () => {
+      const host = await hostWith(GREET);
+      await host.sh(`${ROOTS_ALONE}; rm -f /usr/bin/pcp-pipe; ${INSTALL}; pcp pipe install`);
+      expect(await host.sh(`${AS_NOBODY} ${LINK} run greet a b`)).toBe('hello a b\n');
+      await host.sh('pcp-pipe remove');
+      expect(await linkOn(host)).toBe('');
+    });
+
+    test.each(['/usr/local/bin', '/usr/bin'])("is left to npm's link in %s", async (folder) => {
+      const host = await hostWith(GREET);
+      await host.sh(`${ROOTS_ALONE}; ln -sf "$CHECKOUT/dist/cli/main.js" ${folder}/pcp-pipe`);
+      const before = await linkOn(host);
+      await host.sh(`node ${folder}/pcp-pipe install`);
+      expect(await linkOn(host)).toBe(before);
+      await host.sh(`${REMOVE}; test -L ${folder}/pcp-pipe`);
+    });
+
+    test.each([
+      ['in a folder that others can write', 'chmod g+w /usr/local/bin'],
+      ['for another $PCP_CONF', 'cp /etc/pcp.conf /etc/mine.conf; export PCP_CONF=/etc/mine.conf'],
+      ['with $PCP_DIR', 'export PCP_DIR=/'],
+    ])('is not linked %s', async (_when, setUp) => {
+      const host = await hostWith(GREET);
+      await host.sh(`${ROOTS_ALONE}; ${setUp}; ${INSTALL}`);
+      expect(await linkOn(host)).toBe('');
+    });
+  });
+
   test('pmlogconf then has pmlogger record the metrics', async () => {
     const host = await hostWith(GREET);
     await host.sh(INSTALL);

@@ -35,7 +35,8 @@ done
 cat /run/pmcd.conf >"$PCP_PMCDCONF_PATH"
 printf '%s\n' -A '-q 30' '-t 30' >"$PCP_PMCDOPTIONS_PATH"
 rm -rf "$PCP_VAR_DIR/pmns/root" "$PCP_VAR_DIR/pipe" "$PCP_PMDAS_DIR"/*/.Need* "$PCP_PMDAS_DIR"/*/runtime \
-    "$PCP_PMDAS_DIR/pipe/pipe.conf" "$PCP_SYSCONF_DIR"/pipe.conf.d/* "$PCP_BINADM_DIR/pcp-pipe"
+    "$PCP_PMDAS_DIR/pipe/pipe.conf" "$PCP_SYSCONF_DIR"/pipe.conf.d/* "$PCP_BINADM_DIR/pcp-pipe" \
+    /usr/local/bin/pcp-pipe
 
 echo ready
 # Waiting on a child keeps this shell reaping orphans.

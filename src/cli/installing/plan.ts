@@ -5,6 +5,7 @@ import type { Deployment } from '../../install/deploy.js';
 import { agentFolder, configuredAgent } from '../../install/status.js';
 import { PACKAGE_ROOT } from '../../os/package-info.js';
 import { pcpSetting } from '../../os/pcp-conf.js';
+import { shortNameLink } from './short-name.js';
 
 const DOMAIN = 128;
 
@@ -64,6 +65,7 @@ function links(): Record<string, string> {
     ...Object.fromEntries(['Install', 'Remove', 'pmdapipe'].map((name) => [join(folder, name), name])),
     [join(folder, 'help')]: 'package/help',
     [join(pcpSetting('PCP_BINADM_DIR'), 'pcp-pipe')]: 'pcp-pipe',
+    ...shortNameLink(),
     // A host that lacks one of these folders has no use for what goes in it.
     ...Object.fromEntries(
       extras
