@@ -10,6 +10,7 @@ const MAX_POSITION = 255;
 const MAX_NAME_LENGTH = 255;
 
 const ACCESS_HEADING = /^\[ ?access ?\] ?(#.*)?$/i;
+const YAML_START = /^commands:( \{.*)?$/;
 const RULE_START = /^(dis)?allow( |$)/i;
 const RULE = /^(allow|disallow) (user|group) ([^\s:;,"]+) ?: ?([^\s;,"]+)(?: ?; ?(?:#.*)?| #.*)?$/i;
 const RULE_FORM = 'write "allow|disallow user|group NAME : INSTANCE", one rule to a line';
@@ -24,6 +25,7 @@ export function parseClassic(file: string, source: string): FileContents {
 
   for (const line of logicalLines(source)) {
     const at = { file, line: line.line };
+    if (YAML_START.test(line.text)) return { commands: [], rules: [], problems: [misnamedYaml(at)] };
     if (ACCESS_HEADING.test(line.text) && !line.cutOff) {
       inAccess = true;
       continue;
@@ -41,6 +43,14 @@ export function parseClassic(file: string, source: string): FileContents {
     }
   }
   return { commands: [...commands.values()], rules, problems: firstProblems(problems) };
+}
+
+function misnamedYaml(at: Location): Problem {
+  return errorAt(
+    at,
+    'this looks like YAML, but its name makes it a classic file',
+    'rename it to end in .yaml',
+  );
 }
 
 function damageIn({ text, cutOff }: LogicalLine, at: Location): Problem | undefined {

@@ -53,10 +53,15 @@ async function missingProgram(command: Command): Promise<Problem | undefined> {
   for (const folder of program.includes('/') ? ['.'] : path.split(':')) {
     if (await isExecutable(resolve(command.cwd ?? '.', folder, program))) return undefined;
   }
-  const hint = program.includes('/')
+  return warningAt(command.at, `program "${program}" is not found`, hintForMissing(program, path));
+}
+
+function hintForMissing(program: string, path: string): string {
+  const words = program.trim().split(/\s+/);
+  if (words.length > 1) return `make each word an item of the list, as in [${words.join(', ')}]`;
+  return program.includes('/')
     ? 'install it, or make it executable'
     : `install it in ${path}, or give its full path`;
-  return warningAt(command.at, `program "${program}" is not found`, hint);
 }
 
 /** The program that a command starts with, where that can be told without running it. */

@@ -155,3 +155,17 @@ test('a follow that would give no lines is a warning', async () => {
   ]);
   expect(status).toBe(0);
 });
+
+test('several words in one item of run get a hint to split them', async () => {
+  const { stdout } = await check({ 'a.yaml': 'commands: { c: { user: root, run: ["df -h"] } }' });
+  expect(stdout).toContain('hint: make each word an item of the list, as in [df, -h]\n');
+});
+
+test.each(['commands: # mine\r\n  c:\r\n    user: root', 'commands: { c: { user: root } }'])(
+  'YAML under a classic name is one error, with a hint to rename it: %j',
+  async (text) => {
+    const { status, stdout } = await check({ 'a.conf': `---\n${text}` });
+    expect(stdout).toMatch(/^a.conf:2: this looks like YAML.*\n {2}hint: rename it to end in .yaml\n\n/);
+    expect(status).toBe(1);
+  },
+);

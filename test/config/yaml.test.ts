@@ -253,3 +253,32 @@ test('pcp-pipe.schema.json is current (npx tsx scripts/write-schema.ts)', () => 
 test('a no-break space pasted from a web page is named', () => {
   expect(yaml('commands:\n  c:\n    user:\u00a0u\n    run: a').problems[0].hint).toContain('no-break space');
 });
+
+const problemsWith = (keys) =>
+  summaries(yaml(JSON.stringify({ commands: { c: { user: 'a', ...keys } } })).problems);
+
+test.each([['iostat $1'], ['echo "it\'s ${2}"'], [['iostat', '$1']], [['cat', '/dev/${1}']]])(
+  'run: %j is warned of its positional parameter',
+  (run) => expect(problemsWith({ run })).toEqual([expect.stringContaining('1 warning $1 and the like')]),
+);
+
+test.each([
+  ["df | awk '{ print $1 }'"],
+  ['df | awk "{ print \\$1 }"'],
+  ['set -- a b; echo $1'],
+  ['show() { echo "$1"; }; show a'],
+  ['date # not $1'],
+  [['awk', '{ print $1 }']],
+])('run: %j has a $1 of its own', (run) => expect(problemsWith({ run })).toEqual([]));
+
+test.each([
+  { match: '[[:digit:]]+' },
+  { format: 'columns', header: '^[[:digit:]]' },
+  { metrics: { n: { type: 'count', match: '[^[:digit:]x]' } } },
+  { format: 'logfmt', metrics: { n: { type: 'count', unless: { a: '[[:digit:]]' } } } },
+  { start: undefined, metrics: undefined, run: 'a $n', params: { n: { pattern: '[[:digit:]]' } } },
+])('a POSIX class is warned of in %j', (keys) => {
+  expect(problemsWith({ run: 'a', start: 'always', metrics: { n: { type: 'count' } }, ...keys })).toEqual([
+    '1 warning a JavaScript regex has no POSIX class [:digit:]',
+  ]);
+});

@@ -1,6 +1,7 @@
 import { Cron } from 'croner';
 import { checkSpec } from '../../extract/check-spec.js';
 import { messageOf } from '../../model/errors.js';
+import { checkHabits } from './check-habits.js';
 import { extractionOf } from './compile.js';
 import type { Finding } from './findings.js';
 import type { CommandKeys } from './schema.js';
@@ -20,6 +21,7 @@ export function checkCommand(name: string, keys: CommandKeys): Finding[] {
     ...checkSchedule(keys),
     ...checkIdleKeys(keys),
     ...checkMetrics(keys),
+    ...checkHabits(keys),
   ];
 }
 
