@@ -21,6 +21,13 @@ test('every example is free of problems, and they can all be used together', asy
   expect(new Set([...commands.values()].map(({ at }) => at.file)).size).toBe(EXAMPLES.length);
 });
 
+test.each(['examples', 'examples/on-request'])('cp %s/* copies nothing but configuration', (folder) => {
+  const files = readdirSync(join(PACKAGE_ROOT, folder), { withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
+  expect(files.map(({ name }) => name).filter((name) => !/\.(yaml|conf)$/.test(name))).toEqual([]);
+});
+
 test('no example overwrites another when all are copied to one folder', () => {
   expect(new Set(EXAMPLES.map((name) => name.split('/').at(-1))).size).toBe(EXAMPLES.length);
 });

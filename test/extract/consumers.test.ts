@@ -34,7 +34,7 @@ test('the pmlogconf group has pmlogger record the extracted metrics and the comm
   const folder = tempFolder();
   const [groups, config, archive] = ['groups', 'config', 'archive'].map((name) => join(folder, name));
   mkdirSync(join(groups, 'pipe'), { recursive: true });
-  cpSync(examplePath('pipe.pmlogconf'), join(groups, 'pipe/summary'));
+  cpSync(examplePath('pcp/pipe.pmlogconf'), join(groups, 'pipe/summary'));
   expect(await run(['pmlogconf', '-c', '-h', host.host, '-d', groups, config])).toMatchObject({ status: 0 });
 
   startPmlogger(host, readFileSync(config), archive);
@@ -46,7 +46,10 @@ test('the pmlogconf group has pmlogger record the extracted metrics and the comm
 
 test('the pmie rule fires on the first burst of a declared series', async () => {
   const host = await hostWith('sshd', 'sshd.yaml');
-  const rules = readFileSync(examplePath('sshd.pmie'), 'utf8').replace('delta = 1 min', 'delta = 0.2 sec');
+  const rules = readFileSync(examplePath('pcp/sshd.pmie'), 'utf8').replace(
+    'delta = 1 min',
+    'delta = 0.2 sec',
+  );
   const pmie = daemon(['sh', '-c', 'exec pmie -v -h "$0" <<END\n$1\nEND', host.host, rules]);
   await expect.poll(pmie.output).toContain('ssh_failures: false');
   expect(pmie.output()).not.toContain('Many failed');

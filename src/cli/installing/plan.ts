@@ -59,7 +59,7 @@ function links(): Record<string, string> {
     [manuals, 'pcp-pipe.1', 'dist/man/pcp-pipe.1'],
     [manuals, 'pcp-pipe-agent.1', 'dist/man/pcp-pipe-agent.1'],
     [completions, 'pcp-pipe', 'completions/pcp-pipe.bash'],
-    [join(pcpSetting('PCP_VAR_DIR'), 'config/pmlogconf/tools'), 'pcp-pipe', 'examples/pipe.pmlogconf'],
+    [join(pcpSetting('PCP_VAR_DIR'), 'config/pmlogconf/tools'), 'pcp-pipe', 'examples/pcp/pipe.pmlogconf'],
   ] as const;
   return {
     ...Object.fromEntries(['Install', 'Remove', 'pmdapipe'].map((name) => [join(folder, name), name])),
