@@ -211,13 +211,13 @@ test.each(['', '# note', '---\n', 'commands:\n  # none yet'])('%j holds nothing'
 });
 
 test.each([
-  '---\r\ncommands:\r\n  a:\r\n    user: u\r\n    run: [x, "${1}"]\r\n  b:\r\n    user: u\r\n    run:\r\n    - y\r\n...\r\n',
-  "# note\rcommands:\r  a: { user: u, run: [x, '${1}'] }\r  b: { user: u, run: [y] }\r",
-  "commands:\n  a: &base { user: u, run: [x, '${1}'] }\n  b:\n    run: [y]\n    <<: *base",
-  "commands: { a: { user: &u u, run: [x, '${1}'] } }\n---\ncommands: { b: { user: u, run: [y] } }\n---\n",
-  '{ "commands": { "a": { "user": "u", "run": ["x", "${1}"] }, "b": { "user": "u", "run": ["y"] } } }',
+  '---\r\ncommands:\r\n  a:\r\n    user: u\r\n    run: [x, "${z}"]\r\n  b:\r\n    user: u\r\n    run:\r\n    - y\r\n...\r\n',
+  "# note\rcommands:\r  a: { user: u, run: [x, '${z}'] }\r  b: { user: u, run: [y] }\r",
+  "commands:\n  a: &base { user: u, run: [x, '${z}'] }\n  b:\n    run: [y]\n    <<: *base",
+  "commands: { a: { user: &u u, run: [x, '${z}'] } }\n---\ncommands: { b: { user: u, run: [y] } }\n---\n",
+  '{ "commands": { "a": { "user": "u", "run": ["x", "${z}"] }, "b": { "user": "u", "run": ["y"] } } }',
 ])('spelling %# of a file means the same', (text) => {
-  const plain = yaml("commands:\n  a: { user: u, run: [x, '${1}'] }\n  b: { user: u, run: [y] }");
+  const plain = yaml("commands:\n  a: { user: u, run: [x, '${z}'] }\n  b: { user: u, run: [y] }");
   expect(yaml(text).problems).toEqual([]);
   expect(withoutPlaces(yaml(text).commands)).toEqual(withoutPlaces(plain.commands));
 });
