@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { runLive } from '../../src/cli/trying/live.js';
 import { SAMPLES, examplePath } from '../extract/samples.js';
 import { ME } from '../support/pipe-client.js';
 import { CLI, SHARED_DATA, hasSharedData, isRoot, pcpPipe, start, tempFolder } from '../support/programs.js';
@@ -238,4 +239,12 @@ describe('the shipped example', () => {
     ]);
     expect(values).toEqual({ 'read vda': 7, 'written vda': 2.5, 'busy vda': 1.4 });
   });
+});
+
+test("without root, another user's source is refused before anything runs", async () => {
+  const geteuid = vi.spyOn(process, 'geteuid').mockReturnValue(61001);
+  onTestFinished(() => geteuid.mockRestore());
+  await expect(runLive({ name: 'web', user: 'root' }, {})).rejects.toThrow(
+    'web runs as root; use sudo, or give its lines with --input',
+  );
 });

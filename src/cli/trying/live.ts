@@ -2,6 +2,7 @@ import type { Command } from '../../config/command.js';
 import type { ExtractorOptions } from '../../extract/extractor.js';
 import { formatDuration } from '../../model/duration.js';
 import { printable } from '../../model/text.js';
+import { findUser } from '../../os/accounts.js';
 import type { Ending } from '../../sources/process-ending.js';
 import { Source } from '../../sources/source.js';
 
@@ -21,6 +22,7 @@ const note = (message: string): void => void process.stderr.write(`pcp-pipe: ${p
 
 /** Runs the source as the agent would, but only once, and saves nothing. Says whether all went well. */
 export async function runLive(command: Command, { inspect, durationMs, report }: Trial): Promise<boolean> {
+  await checkRights(command);
   let finish: (ending?: Ending) => void = () => {};
   const finished = new Promise<Ending | undefined>((resolve) => (finish = resolve));
   const interrupt = (): void => finish();
@@ -51,6 +53,12 @@ export async function runLive(command: Command, { inspect, durationMs, report }:
   clearInterval(timer);
   for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   return !warned && (ending?.status ?? 0) === 0;
+}
+
+async function checkRights({ name, user }: Command): Promise<void> {
+  const ownUid = process.geteuid?.();
+  if (ownUid === 0 || (await findUser(user))?.uid === ownUid) return;
+  throw new Error(`${name} runs as ${user}; use sudo, or give its lines with --input`);
 }
 
 function startingNow(command: Command): Command {
