@@ -39,7 +39,7 @@ export const commandMetrics: MetricGroup = (agent) => {
       2,
       'failures',
       COUNTER,
-      'Runs that neither exited with 0 nor were stopped',
+      'Runs that neither exited with 0 nor were stopped, and files that could not be followed',
       (entry) => entry.failures,
     ),
     metric(3, 'refused', COUNTER, 'Stores refused', (entry) => entry.refused),
