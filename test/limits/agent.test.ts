@@ -5,12 +5,13 @@ import { expect, test } from 'vitest';
 import { PM_ERR } from '../../src/model/errors.js';
 import { ME, classic, clientOf, hostForTest } from '../support/pipe-client.js';
 import { tempFolder } from '../support/programs.js';
+import { CAP_KIB } from './memory-cap.js';
 
 const BADSTORE = { code: PM_ERR.BADSTORE };
 const yaml = (keys) => ({ 'a.yaml': `commands: { c: { user: ${ME}, allow: everyone, ${keys} } }` });
 
 async function cappedAgent(files) {
-  const host = await hostForTest({ files, prelude: `ulimit -d ${512 << 10}` });
+  const host = await hostForTest({ files, prelude: `ulimit -d ${CAP_KIB}` });
   const client = await clientOf(host);
   await expect.poll(() => client.value('config.loads')).toBe(1);
   return { client, log: host.log, logged: (event) => host.log().filter((line) => line.event === event) };
@@ -57,7 +58,7 @@ test('the log keeps the last 2 KiB of a private stderr', async () => {
 });
 
 test('16 runs of a YAML command may go at once', async () => {
-  const host = await hostForTest({ files: yaml('run: [sleep, 600]'), prelude: `ulimit -d ${512 << 10}` });
+  const host = await hostForTest({ files: yaml('run: [sleep, 600]'), prelude: `ulimit -d ${CAP_KIB}` });
   const clients = await Promise.all(Array.from({ length: 17 }, () => clientOf(host)));
   await expect.poll(() => clients[0].value('config.loads')).toBe(1);
   for (const client of clients.slice(1)) await client.start('c');

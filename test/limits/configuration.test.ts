@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folderWith } from '../config/support.js';
 import { CLI, run } from '../support/programs.js';
+import { CAP_KIB } from './memory-cap.js';
 
 const times = (count, item, gap = ', ') => Array.from({ length: count }, (_, index) => item(index)).join(gap);
 const command = (keys) => ({ 'a.yaml': `commands: { c: { user: root, ${keys} } }` });
@@ -11,7 +12,7 @@ const metric = (keys) => command(`follow: /a, format: json, metrics: { m: { type
 const aliased = (count, value) => command(`run: [&a ${value}, ${times(count - 1, () => '*a')}]`);
 
 async function errorsIn(path) {
-  const capped = ['prlimit', `--data=${512 << 20}`, process.execPath, '--max-old-space-size=256'];
+  const capped = ['prlimit', `--data=${CAP_KIB * 1024}`, process.execPath, '--max-old-space-size=256'];
   const { stdout } = await run([...capped, CLI, 'check', '--json', '-c', path]);
   const { problems } = JSON.parse(stdout);
   return problems.filter(({ severity }) => severity === 'error').map(({ message }) => message);
