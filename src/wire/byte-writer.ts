@@ -1,3 +1,8 @@
+import { PM_ERR, PcpError } from '../model/errors.js';
+
+/** PDUs and archive records both state their length in a signed word. */
+const MAX_BYTES = 2 ** 31 - 4;
+
 /** Rounds a length up to whole 32-bit words. */
 export function padded(length: number): number {
   return (length + 3) & ~3;
@@ -17,7 +22,9 @@ export class ByteWriter {
   /** Makes room for `count` more bytes. This may replace `buffer` and `view`. */
   reserve(count: number): void {
     if (this.length + count <= this.buffer.length) return;
-    const larger = Buffer.allocUnsafeSlow(Math.max(this.length + count, this.buffer.length * 2));
+    if (this.length + count > MAX_BYTES) throw new PcpError(PM_ERR.TOOBIG, 'the record is over 2 GiB');
+    const doubled = Math.min(this.buffer.length * 2, MAX_BYTES);
+    const larger = Buffer.allocUnsafeSlow(Math.max(this.length + count, doubled));
     this.buffer.copy(larger, 0, 0, this.length);
     this.buffer = larger;
     this.view = new DataView(larger.buffer);

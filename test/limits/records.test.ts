@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CommandIds } from '../../src/agent/command-ids.js';
 import { Ledger } from '../../src/sources/follow/ledger.js';
+import { ByteWriter } from '../../src/wire/byte-writer.js';
 import { encodeLabels } from '../../src/wire/labels.js';
 import { tempFolder } from '../support/programs.js';
 
@@ -27,4 +28,10 @@ test('the 2,001st remembered position displaces the first', () => {
   const ledger = new Ledger([]);
   for (let inode = 1; inode <= 2001; inode++) ledger.add({ inode: String(inode) });
   expect([1n, 2n, 2001n].map((inode) => ledger.hasInode(inode))).toEqual([false, true, true]);
+});
+
+test('a record is refused in words as it passes 2 GiB, before memory is taken for it', () => {
+  const out = new ByteWriter().word(0);
+  expect(() => out.claim(2 ** 31 - 4)).toThrow('the record is over 2 GiB');
+  expect(out.length).toBe(4);
 });
