@@ -1,5 +1,6 @@
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { makeHostFolder } from '../../scripts/private-pmcd.js';
 import { PM_ERR } from '../../src/model/errors.js';
@@ -317,7 +318,7 @@ describe('trouble affects only the run that meets it', () => {
       '-fPIC',
       '-o',
       shim,
-      new URL('fixtures/slow-name-service.c', import.meta.url).pathname,
+      fileURLToPath(new URL('fixtures/slow-name-service.c', import.meta.url)),
     ]);
     const files = { 'a.conf': `${fine}slow jane id -u\n` };
     const prelude = `export LD_PRELOAD=${shim}`;

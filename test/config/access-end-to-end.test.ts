@@ -1,5 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { asUser, GROUPS, USERS } from '../support/accounts.js';
@@ -115,7 +116,7 @@ describe.skipIf(!isRoot)('access through a real pmcd', () => {
       'a.conf': `${commands(...names.slice(0, 4))}[access]\n${rules}`,
       'b.yaml': 'commands: { y0: &c { user: root, run: [echo] }, y1: { <<: *c, allow: { groups: [perf] } } }',
     });
-    const script = new URL('fixtures/can-many.mjs', import.meta.url).pathname;
+    const script = fileURLToPath(new URL('fixtures/can-many.mjs', import.meta.url));
     const { stdout } = await run([
       ...host.wrapper,
       process.execPath,

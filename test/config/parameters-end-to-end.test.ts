@@ -1,5 +1,6 @@
 import { chmodSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { PM_ERR } from '../../src/model/errors.js';
 import { USERS } from '../support/accounts.js';
@@ -123,7 +124,7 @@ test.skipIf(!isRoot || !hasProgram('gcc'))(
     const [notes, library] = [join(folder, 'notes'), join(folder, 'note-uid.so')];
     chmodSync(folder, 0o755);
     chmodSync(notes, 0o666);
-    const source = new URL('fixtures/note-uid.c', import.meta.url).pathname;
+    const source = fileURLToPath(new URL('fixtures/note-uid.c', import.meta.url));
     await run(['gcc', '-shared', '-fPIC', `-DNOTES="${notes}"`, '-o', library, source]);
     for (const decoy of ['setpriv', 'sh', 'env', 'mine']) {
       chmodSync(put(folder, decoy, `#!/bin/sh\necho ${decoy}; /usr/bin/id -u >>'${notes}'\n`), 0o755);

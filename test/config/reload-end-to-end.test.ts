@@ -59,7 +59,7 @@ test('broken files keep their last good version, are counted, and hold up no rev
   expect(await client.value('config.errors')).toBe(2);
   expect([await attempt(client, 'c'), await attempt(client, 'y')]).toEqual(['1\n', 'one\n']);
 
-  await write('rules', '[access]\nallow user nobody : c');
+  await write('rules', '[access]\nallow user daemon : c');
   expect([await attempt(client, 'c'), await attempt(client, 'd')]).toEqual([REFUSED, '2\n']);
   await write('b.yaml', yaml('two'));
   expect([await client.value('config.errors'), await attempt(client, 'y')]).toEqual([1, 'two\n']);

@@ -1,11 +1,12 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { afterAll, afterEach, beforeAll, onTestFinished, vi } from 'vitest';
 import { makeHostFolder, startPmcd } from '../../scripts/private-pmcd.js';
 import { pcpSetting } from '../../src/os/pcp-conf.js';
 import { run, start } from '../support/programs.js';
 
-export const fixture = (name) => new URL(`fixtures/${name}`, import.meta.url).pathname;
+export const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
 
 /** A private pmcd with the stock mmv agent, which this process and its children publish to. Each test finds it empty. */
 export function useMmvHost() {
