@@ -1,5 +1,6 @@
-import { Command } from 'commander';
+import type { Command } from 'commander';
 import { packageVersion } from '../os/package-info.js';
+import { createCommand } from './commander.js';
 
 const SUBCOMMANDS: Record<string, () => Promise<{ register: (program: Command) => void }>> = {
   list: () => import('./list.js'),
@@ -22,7 +23,7 @@ Examples:
 
 /** Loads only the subcommand that `wanted` names, so that it starts quickly; or all, if it names none. */
 export async function buildProgram(wanted?: string): Promise<Command> {
-  const program = new Command('pcp-pipe')
+  const program = createCommand('pcp-pipe')
     .description('Turn what commands print into Performance Co-Pilot events and metrics.')
     .version(packageVersion())
     .helpOption('--help', 'show this help')

@@ -1,11 +1,12 @@
-import { Option, type Command } from 'commander';
+import type { Command, Option } from 'commander';
 import { messageOf } from '../../model/errors.js';
+import { createOption } from '../commander.js';
 import { OWN_FAILURE } from './ending.js';
 import { notice } from './render.js';
 
 export function hostOption(): Option {
   // "pcp -h HOST pipe ..." passes its host on in the environment.
-  return new Option('-h, --host <host>', 'the pmcd to ask: HOST[:PORT] or unix:SOCKET').env('PCP_HOST');
+  return createOption('-h, --host <host>', 'the pmcd to ask: HOST[:PORT] or unix:SOCKET').env('PCP_HOST');
 }
 
 /** Gives an action whose result is someone else's exit status. Our own failures, usage included, are 125. */
