@@ -1,6 +1,6 @@
 import { endianness } from 'node:os';
 import type { Labels } from '../model/labels.js';
-import type { Instance } from '../model/metric.js';
+import { TYPE_CODES, type Instance } from '../model/metric.js';
 
 export const MAGIC = 'MMV\0';
 /** The file is in the host's byte order. */
@@ -10,17 +10,9 @@ export const FLAGS = { noPrefix: 1, process: 2, sentinel: 4 } as const;
 export const SECTIONS = { indoms: 1, instances: 2, metrics: 3, values: 4, strings: 5, labels: 6 } as const;
 export type Section = keyof typeof SECTIONS;
 
-export const MMV_TYPES = {
-  unsupported: -1,
-  i32: 0,
-  u32: 1,
-  i64: 2,
-  u64: 3,
-  float: 4,
-  double: 5,
-  string: 6,
-  elapsed: 9,
-} as const;
+const { i32, u32, i64, u64, float, double, string } = TYPE_CODES;
+/** PCP's own codes, and two that only MMV has. */
+export const MMV_TYPES = { unsupported: -1, i32, u32, i64, u64, float, double, string, elapsed: 9 } as const;
 export type MmvType = keyof typeof MMV_TYPES;
 export type NumberType = Exclude<MmvType, 'unsupported' | 'string' | 'elapsed'>;
 
