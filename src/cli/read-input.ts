@@ -7,10 +7,8 @@ import { LineSplitter } from '../lines/splitter.js';
 import { errnoOf, messageOf, pmErrStr } from '../model/errors.js';
 import { printable } from '../model/text.js';
 
-/** This stays in the processor's cache, and V8 need not ask the kernel for pages to hold its text. */
-const CHUNK_BYTES = 120 * 1024;
-/** Each turn of work has a fixed cost, so while chunks come full, lines wait until there are this many bytes. */
-const WORK_BYTES = 1024 * 1024;
+/** Large, as each turn of work has a fixed cost. */
+const CHUNK_BYTES = 1024 * 1024;
 const REDRAW_MS = 250;
 const GZIP = Buffer.from([0x1f, 0x8b]);
 const CLEAR_LINE = '\r\x1b[K';
@@ -48,7 +46,6 @@ export async function readInput(path: string, stream: LineStream, signal?: Abort
   try {
     for await (const chunk of chunksOf(path, signal)) {
       splitter.push(chunk);
-      if (chunk.length === CHUNK_BYTES && stream.pendingBytes < WORK_BYTES) continue;
       while (stream.work());
       // A file is read without waiting, so signals and the progress timer need this turn.
       await nextTurn();
@@ -74,7 +71,8 @@ async function* chunksOf(path: string, signal: AbortSignal | undefined): Chunks 
 /** A stream would read on another thread, and have the kernel clear new pages for every chunk. */
 async function* fileChunks(path: string, signal: AbortSignal | undefined): Chunks {
   const file = await open(path);
-  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  // A large buffer starts just past a page's edge, and AMD processors copy whole pages to there six times slower.
+  const buffer = Buffer.allocUnsafe(64 + CHUNK_BYTES).subarray(64);
   try {
     for (let size; (size = readSync(file.fd, buffer)) > 0; signal?.throwIfAborted()) {
       yield buffer.subarray(0, size);

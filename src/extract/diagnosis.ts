@@ -1,8 +1,10 @@
+import type { Column } from './column.js';
 import { finishesWithin } from './deadline.js';
 import { compilePattern } from './pattern.js';
 import { LineReader, NO_MATCH } from './reader.js';
-import type { Reading } from './slice.js';
+import type { Reading, ReadingFilter, Slice } from './slice.js';
 import type { ExtractionSpec } from './spec.js';
+import type { SliceReceiver } from './stream.js';
 
 const SAMPLES_PER_CAUSE = 3;
 const EXPLAIN_MS = 500;
@@ -29,14 +31,14 @@ export interface Findings {
 }
 
 /** Keeps a few samples of whatever goes wrong with an extractor's lines, and explains them afterwards. */
-export class Diagnosis {
+export class Diagnosis implements SliceReceiver {
   readonly #names: readonly string[];
   readonly #reader: LineReader;
   readonly #unmatched = new Map<string | undefined, Sample[]>();
   readonly #skipped: Findings['skipped'][number][] = [];
   readonly #reached: boolean[];
   #firstRow: Sample | undefined;
-  #number = 0;
+  #linesSeen = 0;
 
   constructor(private readonly spec: ExtractionSpec) {
     this.#names = Object.keys(spec.metrics);
@@ -44,25 +46,14 @@ export class Diagnosis {
     this.#reader = new LineReader(spec);
   }
 
-  /** The extractor's `inspect` option. */
-  readonly inspect = (readings: readonly Reading[]): void => {
-    for (const reading of readings) {
-      const number = ++this.#number;
-      let fed = false;
-      for (const { metric, value } of reading.observations) {
-        this.#reached[metric] = true;
-        if (typeof value !== 'string') fed = true;
-        else
-          (this.#skipped[metric] ??= { metric: this.#nameOf(metric), count: 0, number, text: value }).count++;
-      }
-      if (reading.reason === undefined) this.#firstRow ??= { number, reading };
-      if (fed) continue;
-      const samples = this.#unmatched.get(reading.reason) ?? [];
-      // Only these causes are explained line by line.
-      const wanted = reading.reason === undefined || reading.reason === NO_MATCH ? SAMPLES_PER_CAUSE : 1;
-      if (samples.length < wanted) this.#unmatched.set(reading.reason, [...samples, { number, reading }]);
-    }
-  };
+  readonly wants: ReadingFilter = (reason, fedAMetric) =>
+    fedAMetric ? !this.#firstRow : this.#lacksSamples(reason);
+
+  receive(slice: Slice): void {
+    for (const reading of slice.readings()) this.#sample(this.#linesSeen + reading.index + 1, reading);
+    slice.columns.forEach((column, metric) => this.#survey(metric, column, slice.lines));
+    this.#linesSeen += slice.lines;
+  }
 
   findings(): Findings {
     const samples = [...this.#unmatched.values()].flat().sort((a, b) => a.number - b.number);
@@ -82,6 +73,30 @@ export class Diagnosis {
     };
   }
 
+  #lacksSamples(reason: string | undefined): boolean {
+    // Only these causes are explained line by line.
+    const wanted = reason === undefined || reason === NO_MATCH ? SAMPLES_PER_CAUSE : 1;
+    return (this.#unmatched.get(reason)?.length ?? 0) < wanted;
+  }
+
+  #sample(number: number, reading: Reading): void {
+    const { reason, observations } = reading;
+    if (reason === undefined) this.#firstRow ??= { number, reading };
+    if (observations.some(({ value }) => typeof value !== 'string') || !this.#lacksSamples(reason)) return;
+    this.#unmatched.set(reason, [...(this.#unmatched.get(reason) ?? []), { number, reading }]);
+  }
+
+  #survey(metric: number, { doubles, others }: Column, lines: number): void {
+    this.#reached[metric] ||= doubles.subarray(0, lines).some((double) => !Number.isNaN(double));
+    for (const [line, text] of others) {
+      if (line >= lines) continue;
+      this.#reached[metric] = true;
+      if (typeof text !== 'string') continue;
+      const number = this.#linesSeen + line + 1;
+      (this.#skipped[metric] ??= { metric: this.#nameOf(metric), count: 0, number, text }).count++;
+    }
+  }
+
   #reasonsFor(reading: Reading): string[] {
     if (reading.reason === NO_MATCH) return [NO_MATCH + whereItFails(this.spec.match ?? '', reading.line)];
     if (reading.reason) return [reading.reason];
@@ -92,7 +107,7 @@ export class Diagnosis {
     const misses = new Map(
       observations.map(({ metric, value }) => [metric, `"${value}" is not a number that it can hold`]),
     );
-    finishesWithin(EXPLAIN_MS, () => this.#reader.read(line, 0, this.#reader.slice(1, table, false), misses));
+    finishesWithin(EXPLAIN_MS, () => this.#reader.read(line, 0, this.#reader.slice(1, table), misses));
     return misses;
   }
 

@@ -12,13 +12,14 @@
  *
  * Between any two calls, `extractor.snapshot()` and each stream's `countedBytes` and `table` agree exactly.
  */
+import type { Column } from './column.js';
 import { publish, type PublishedMetric } from './publish.js';
 import { LineReader } from './reader.js';
 import { SeriesSet, type IdSource } from './series.js';
-import type { Column, Observation, Reading, Slice } from './slice.js';
+import type { Observation, Reading, Slice } from './slice.js';
 import { checkSnapshot, restoreMetrics, takeSnapshot, type LineCounts, type Snapshot } from './snapshot.js';
 import type { ExtractionSpec } from './spec.js';
-import { LineStream } from './stream.js';
+import { LineStream, type SliceReceiver } from './stream.js';
 import { tableAtStart, tableMidway, type TableState } from './table.js';
 
 export type { PublishedMetric, PublishedValue } from './publish.js';
@@ -39,8 +40,8 @@ export interface ExtractorOptions {
    * keeps its totals unless its own definition changed. The constructor throws if this is damaged.
    */
   readonly saved?: unknown;
-  /** Sees the lines as they are counted. */
-  readonly inspect?: (readings: readonly Reading[]) => void;
+  /** Sees the lines of streams as they are counted. */
+  readonly inspect?: SliceReceiver;
 }
 
 export class Extractor {
@@ -86,7 +87,7 @@ export class Extractor {
     const table = tableAtStart(this.spec);
     if (!receive) return this.#applying(table);
     return new LineStream(this.#reader, table, {
-      detailed: true,
+      wants: () => true,
       receive: (slice) => slice.readings().forEach((reading) => receive(reading)),
     });
   }
@@ -103,7 +104,6 @@ export class Extractor {
     for (const { metric, key, value } of reading.observations)
       if (this.#record(metric, key, value, now)) fed = true;
     this.#countLines(1, Number(fed), Number(reading.abandoned));
-    this.#inspect?.([reading]);
   }
 
   /** Call it once the run's stream has no work left. A run that could not start counts as `killed`. */
@@ -122,9 +122,9 @@ export class Extractor {
   #applying(table: TableState): LineStream {
     const receive = (slice: Slice): void => {
       this.#applySlice(slice);
-      this.#inspect?.(slice.readings());
+      this.#inspect?.receive(slice);
     };
-    return new LineStream(this.#reader, table, { detailed: this.#inspect !== undefined, receive });
+    return new LineStream(this.#reader, table, { wants: this.#inspect?.wants, receive });
   }
 
   #applySlice({ columns, lines, abandonedLines }: Slice): void {

@@ -1,52 +1,48 @@
+import type { Column } from './column.js';
 import { textAt, type FieldPlace, type Fields } from './fields.js';
 import { joinKey } from './series-key.js';
 
-const SLOTS = 256;
-/** V8 copies a part of a string up to this long. A longer one keeps the whole alive, so it must not be kept. */
-const MAX_KEPT_LENGTH = 12;
+const SLOTS = 1024;
 
-interface KeptKey {
-  readonly values: readonly string[];
-  readonly key: string;
-}
-
-/**
- * Finds a line's series key. A new key must be joined and hashed before it finds its series, so those of short
- * values, such as methods and statuses, are kept and given out again.
- */
+/** Finds a line's labels among those that its slice has met, which costs far less than joining a series key. */
 export class LabelReader {
-  readonly #kept = new Array<KeptKey | undefined>(SLOTS).fill(undefined);
+  /** By a weak hash of the values, their place in the column. It is only a guess, so it may be stale. */
+  readonly #guesses = new Uint16Array(SLOTS);
 
   constructor(private readonly places: readonly FieldPlace[]) {}
 
-  /** Gives the field that the line lacks, if there is one. */
-  keyIn(format: Fields, command: Fields, metric: Fields): string | FieldPlace {
+  /** The place of the line's labels in the column's `labelSets`, or -1 if the line lacks one of them. */
+  idIn(column: Column, format: Fields, command: Fields, metric: Fields): number {
     const { places } = this;
     let slot = 0;
-    let short = true;
     for (let index = 0; index < places.length; index++) {
-      const place = places[index] as FieldPlace;
-      const text = textAt(place, format, command, metric);
-      if (text === undefined) return place;
-      if (text.length > MAX_KEPT_LENGTH) short = false;
-      else for (let at = 0; at < text.length; at++) slot = (slot * 31 + text.charCodeAt(at)) & (SLOTS - 1);
+      const text = textAt(places[index] as FieldPlace, format, command, metric);
+      if (text === undefined) return -1;
+      slot = (slot * 31 + hashOf(text)) & (SLOTS - 1);
     }
-    const kept = short ? this.#kept[slot] : undefined;
-    if (kept && this.#fits(kept, format, command, metric)) return kept.key;
-    return this.#join(short ? slot : undefined, format, command, metric);
+    const guess = this.#guesses[slot] as number;
+    const { labelSets } = column;
+    const known = guess > 0 && guess < labelSets.length ? labelSets[guess]?.values : undefined;
+    let same = 0;
+    while (
+      known &&
+      same < places.length &&
+      textAt(places[same] as FieldPlace, format, command, metric) === known[same]
+    )
+      same++;
+    if (same === places.length) return guess;
+
+    const values: string[] = [];
+    for (const place of places) values.push(textAt(place, format, command, metric) ?? '');
+    return (this.#guesses[slot] = labelSets.push({ values, key: joinKey(values) }) - 1);
   }
 
-  #fits({ values }: KeptKey, format: Fields, command: Fields, metric: Fields): boolean {
-    for (let index = 0; index < values.length; index++) {
-      if (textAt(this.places[index] as FieldPlace, format, command, metric) !== values[index]) return false;
-    }
-    return true;
+  missingIn(format: Fields, command: Fields, metric: Fields): FieldPlace | undefined {
+    return this.places.find((place) => textAt(place, format, command, metric) === undefined);
   }
+}
 
-  #join(slot: number | undefined, format: Fields, command: Fields, metric: Fields): string {
-    const values = this.places.map((place) => textAt(place, format, command, metric) ?? '');
-    const key = joinKey(values);
-    if (slot !== undefined) this.#kept[slot] = { values, key };
-    return key;
-  }
+/** The length and both ends tell most methods, statuses and device names apart. */
+function hashOf(text: string): number {
+  return text.length === 0 ? 0 : text.length + text.charCodeAt(0) * 67 + text.charCodeAt(text.length - 1) * 5;
 }

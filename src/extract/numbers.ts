@@ -6,32 +6,34 @@ export type Amount = number | bigint;
 const DECIMAL = /^\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)%?\s*$/i;
 const WHOLE = /^\s*([+-]?\d{1,30})(?:\.0*)?%?\s*$/;
 const EXACT_DIGITS = 15;
+const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS }, (_, power) => Number(`1e${power}`));
 const ZERO = 0x30;
 const POINT = 0x2e;
 
-/** NaN unless the text is a decimal number, with or without a `%`. */
-function parseDecimal(text: string): number {
+const finite = (value: number): number | undefined => (Number.isFinite(value) ? value : undefined);
+
+/** Undefined unless the text is a decimal number, with or without a `%`. */
+function parseDecimal(text: string): number | undefined {
   // Most values are a few digits and perhaps a point. One division of two exact numbers rounds correctly.
+  const { length } = text;
   let digits = 0;
-  let divisor = 0;
+  let point = 0;
   let at = 0;
-  for (; at < text.length && at < EXACT_DIGITS; at++) {
-    const code = text.charCodeAt(at);
-    if (code >= ZERO && code <= ZERO + 9) {
-      digits = digits * 10 + (code - ZERO);
-      divisor *= 10;
-    } else if (code === POINT && divisor === 0 && at > 0) divisor = 1;
+  for (const end = length <= EXACT_DIGITS ? length : 0; at < end; at++) {
+    const digit = text.charCodeAt(at) - ZERO;
+    if (digit >>> 0 <= 9) digits = digits * 10 + digit;
+    else if (digit === POINT - ZERO && point === 0 && at > 0) point = at;
     else break;
   }
-  if (at > 0 && at === text.length) return divisor > 1 ? digits / divisor : digits;
-  return Number(DECIMAL.exec(text)?.[1]);
+  if (at === 0 || at < length) return finite(Number(DECIMAL.exec(text)?.[1]));
+  return point === 0 ? digits : digits / (POWERS_OF_TEN[length - 1 - point] as number);
 }
 
 function parseWhole(text: string): bigint | undefined {
   const digits = WHOLE.exec(text)?.[1];
   if (digits) return BigInt(digits);
   const value = parseDecimal(text);
-  return Number.isSafeInteger(value) ? BigInt(value) : undefined;
+  return value !== undefined && Number.isSafeInteger(value) ? BigInt(value) : undefined;
 }
 
 export function amountType({ type, integer }: MetricSpec): 'double' | 'i64' | 'u64' {
@@ -50,18 +52,19 @@ export function amountParser(metric: MetricSpec): (text: string) => Amount | und
       return value !== undefined && fitsType(type, value * factor) ? value * factor : undefined;
     };
   }
+  if (scale === 1) return parseDecimal;
   // 9 * 0.001 lands just past a bucket at 0.009; 9 / 1000 lands on it.
   const inverse = Math.round(1 / scale);
   const [times, over] = 1 / inverse === scale ? [1, inverse] : [scale, 1];
-  return (text) => {
-    const value = (parseDecimal(text) * times) / over;
-    return Number.isFinite(value) ? value : undefined;
-  };
+  return (text) => finite(((parseDecimal(text) ?? NaN) * times) / over);
 }
 
 /** Both are of one kind. An integer total wraps, as PCP expects of a counter; a double stays finite. */
 export function addAmounts(a: Amount, b: Amount): Amount {
-  if (typeof a === 'bigint') return BigInt.asUintN(64, a + (b as bigint));
-  const sum = a + (b as number);
+  return typeof a === 'bigint' ? BigInt.asUintN(64, a + (b as bigint)) : addDoubles(a, b as number);
+}
+
+export function addDoubles(a: number, b: number): number {
+  const sum = a + b;
   return Number.isFinite(sum) ? sum : a;
 }

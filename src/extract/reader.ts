@@ -1,17 +1,14 @@
+import type { Column } from './column.js';
 import { textAt, type FieldPlace, type Fields } from './fields.js';
 import { jsonParser } from './json.js';
 import { logfmtParser } from './logfmt.js';
 import { compileMatcher, type Matcher } from './pattern.js';
 import { Rule } from './rule.js';
-import { Slice, type Column } from './slice.js';
-import { labelFields, type ExtractionSpec } from './spec.js';
+import { Slice, type ReadingFilter } from './slice.js';
+import type { ExtractionSpec } from './spec.js';
 import { columnParser, tableWalker, type TableState } from './table.js';
 
 export const NO_MATCH = 'it does not fit match';
-/** These bound a slice's memory, and the time to count it. A cell is what one line gives one metric. */
-const MAX_LINES = 8192;
-const MAX_DETAILED_LINES = 1024;
-const MAX_CELLS = 32_768;
 const NOTHING: readonly never[] = [];
 
 /** Turns lines into readings. It may be cut off at any point, so it keeps no state that a line changes. */
@@ -19,7 +16,6 @@ export class LineReader {
   readonly #walk: ReturnType<typeof tableWalker> | undefined;
   readonly #matcher: Matcher | undefined;
   readonly #rules: readonly Rule[];
-  readonly #labelled: readonly boolean[];
   readonly #time: FieldPlace | undefined;
   readonly #parse: (line: string, table: TableState) => Fields | undefined;
   readonly #notInFormat: string;
@@ -36,20 +32,14 @@ export class LineReader {
     this.#walk = spec.format === 'columns' || spec.skip ? tableWalker(spec) : undefined;
     this.#matcher = matcher;
     this.#rules = Object.values(spec.metrics).map((metric) => new Rule(metric, locate));
-    this.#labelled = Object.values(spec.metrics).map((metric) => labelFields(metric).length > 0);
     this.#time = spec.time && locate(spec.time.field);
     this.#parse = formatParser(spec, wanted);
     this.#notInFormat = spec.format === 'json' ? 'it is not a JSON object or array' : 'it has no key=value';
   }
 
   /** An empty slice with room for these many lines, unless that is too many. */
-  slice(lines: number, table: TableState, detailed: boolean): Slice {
-    const capacity = Math.min(
-      lines,
-      detailed ? MAX_DETAILED_LINES : MAX_LINES,
-      Math.ceil(MAX_CELLS / this.#rules.length),
-    );
-    return new Slice(this.#labelled, capacity, table, detailed);
+  slice(lines: number, table: TableState, wants?: ReadingFilter): Slice {
+    return new Slice(this.#rules.length, lines, table, wants);
   }
 
   /** Adds a line to the slice. `misses` is told why each metric that takes nothing from it does not. */

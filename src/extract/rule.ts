@@ -1,8 +1,8 @@
+import type { Column } from './column.js';
 import { textAt, type FieldPlace, type Fields } from './fields.js';
 import { LabelReader } from './labels.js';
 import { amountParser, type Amount } from './numbers.js';
 import { compileMatcher, compileWholeValue } from './pattern.js';
-import type { Column } from './slice.js';
 import { labelFields, type MetricSpec } from './spec.js';
 
 interface Condition {
@@ -50,15 +50,18 @@ export class Rule {
     const miss = this.#conditions.length > 0 ? this.#unmetCondition(fields, groups, own) : undefined;
     if (miss !== undefined) return miss;
     if (this.#labels) {
-      const key = this.#labels.keyIn(fields, groups, own);
-      if (typeof key !== 'string') return lacks(key);
-      column.keys[at] = key;
+      const id = this.#labels.idIn(column, fields, groups, own);
+      if (id < 0) return lacks(this.#labels.missingIn(fields, groups, own) as FieldPlace);
+      column.labelIds[at] = id;
     }
 
-    if (!this.#value) return void column.set(at, 1);
+    if (!this.#value) return void (column.doubles[at] = 1);
     const text = textAt(this.#value, fields, groups, own);
     if (text === undefined) return lacks(this.#value);
-    return void column.set(at, this.#parse(text) ?? text);
+    const amount = this.#parse(text);
+    if (typeof amount === 'number') column.doubles[at] = amount;
+    else column.others.set(at, amount ?? text);
+    return undefined;
   }
 
   #unmetCondition(fields: Fields, groups: Fields, own: Fields): string | undefined {

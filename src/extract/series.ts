@@ -1,6 +1,6 @@
-import { addAmounts, type Amount } from './numbers.js';
+import type { Column } from './column.js';
+import { addAmounts, addDoubles, type Amount } from './numbers.js';
 import { keyOf, valuesOf, type SeriesKey } from './series-key.js';
-import type { Column } from './slice.js';
 import { DEFAULT_MAX_SERIES, labelFields, type MetricSpec } from './spec.js';
 
 /** Ids are never reused, so they can run out. The room above this is for declared series and `overflow`. */
@@ -63,38 +63,35 @@ export class SeriesSet {
   record(key: SeriesKey, value: Amount, now: number): void {
     const series = this.live.get(key) ?? this.#admit(key, now);
     series.seenAt = now;
-    this.#add(series, value);
+    series.value = this.#adds ? addAmounts(series.value, value) : value;
+    if (this.width > 0) countInBucket(series.counts, this.#bounds, value);
   }
 
   /** `fed` has a flag for each line to record, which is set if the line has a double. */
   recordDoubles(column: Column, fed: Uint8Array, now: number): void {
-    for (let line = 0; (line = this.#recordKnown(column, line, fed, now)) < fed.length; line++) {
-      this.record(column.keyAt(line), column.doubles[line] as number, now);
-      fed[line] = 1;
+    const found = new Array<Series | undefined>(column.labelSets.length).fill(undefined);
+    // Series are looked up in the order of their lines, as that decides which of them get in under `max_series`.
+    for (let line = 0; (line = this.#recordFound(column, line, fed, found)) < fed.length;) {
+      const key = column.keyAt(line);
+      const series = this.live.get(key) ?? this.#admit(key, now);
+      series.seenAt = now;
+      found[column.labelIds[line] as number] = series;
     }
   }
 
-  /** Stops at a line that has no series yet. That is rare, and V8 compiles this loop far sooner without it. */
-  #recordKnown(column: Column, line: number, fed: Uint8Array, now: number): number {
-    const only = this.labelCount === 0 ? this.live.get('') : undefined;
+  /** Stops at a line whose series has not been looked up. V8 compiles this loop far sooner without that. */
+  #recordFound(column: Column, line: number, fed: Uint8Array, found: (Series | undefined)[]): number {
+    const { doubles, labelIds } = column;
     for (; line < fed.length; line++) {
-      const value = column.doubles[line] as number;
+      const value = doubles[line] as number;
       if (Number.isNaN(value)) continue;
-      const series = only ?? this.live.get(column.keyAt(line));
+      const series = found[labelIds[line] as number];
       if (!series) break;
-      series.seenAt = now;
-      this.#add(series, value);
+      series.value = this.#adds ? addDoubles(series.value as number, value) : value;
+      if (this.width > 0) countInBucket(series.counts, this.#bounds, value);
       fed[line] = 1;
     }
     return line;
-  }
-
-  #add(series: Series, value: Amount): void {
-    series.value = this.#adds ? addAmounts(series.value, value) : value;
-    if (this.width === 0) return;
-    let bucket = 0;
-    while (bucket < this.width - 1 && value > (this.#bounds[bucket] ?? Infinity)) bucket++;
-    series.counts[bucket] = (series.counts[bucket] ?? 0) + 1;
   }
 
   /** Takes in saved totals. Under a lowered `max_series`, several may land in `overflow`. */
@@ -186,4 +183,10 @@ export class SeriesSet {
     if (series) this.retired.set(key, series.id);
     this.live.delete(key);
   }
+}
+
+function countInBucket(counts: number[], bounds: readonly number[], value: Amount): void {
+  let bucket = 0;
+  while (bucket < bounds.length && value > (bounds[bucket] as number)) bucket++;
+  counts[bucket] = (counts[bucket] as number) + 1;
 }

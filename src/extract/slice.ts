@@ -1,3 +1,4 @@
+import { Column } from './column.js';
 import type { Amount } from './numbers.js';
 import type { TableState } from './table.js';
 
@@ -12,6 +13,8 @@ export interface Observation {
 
 /** All that one line says. Reading a line changes nothing; `Extractor.apply` does. */
 export interface Reading {
+  /** Its place in its slice. */
+  readonly index: number;
   /** Empty for a line that is over the limit. */
   readonly line: string;
   /** The text of the `time` field, if the spec names one and the line has it. */
@@ -25,88 +28,73 @@ export interface Reading {
   readonly table: TableState;
 }
 
-/** What each line gives one metric. */
-export class Column {
-  /** Empty for a metric with no labels. */
-  readonly keys: string[];
-  /** The values that are not doubles, by line. */
-  readonly others = new Map<number, bigint | string>();
+/** Says whether to keep a line's `Reading`. It may be cut off, so it must change nothing. */
+export type ReadingFilter = (reason: string | undefined, fedAMetric: boolean) => boolean;
 
-  /** `doubles` has NaN for each line that gives no double. */
-  constructor(
-    readonly doubles: Float64Array,
-    hasLabels: boolean,
-  ) {
-    this.keys = new Array<string>(hasLabels ? doubles.length : 0);
-  }
+type Details = Omit<Reading, 'observations' | 'abandoned'>;
 
-  keyAt(line: number): string {
-    return line < this.keys.length ? (this.keys[line] as string) : '';
-  }
+/** These bound a slice's memory, and the time to count it. A cell is what one line gives one metric. */
+const MAX_LINES = 8192;
+const MAX_READINGS = 1024;
+const MAX_CELLS = 32_768;
 
-  set(line: number, value: Amount | string): void {
-    if (typeof value === 'number') this.doubles[line] = value;
-    else this.others.set(line, value);
-  }
-
-  valueAt(line: number): Amount | string | undefined {
-    const double = this.doubles[line];
-    return Number.isNaN(double) ? this.others.get(line) : double;
-  }
-}
-
-type Details = Pick<Reading, 'line' | 'time' | 'reason' | 'table'>;
+const doubles = new Float64Array(MAX_CELLS);
+const labelIds = new Uint16Array(MAX_CELLS);
+/** The size of the first so many lines. */
+const sizes = new Float64Array(MAX_LINES + 1);
 
 /**
- * The readings of some consecutive lines, in columns: an object for every line and observation would cost more
- * than the regex. Filling it may be cut off anywhere, so a line is in it only once `lines` says so.
+ * What some consecutive lines say, in columns: an object for every line and observation would cost more than the
+ * regex. Filling it may be cut off anywhere, so a line is in it only once `lines` says so. All slices share their
+ * storage, so each lasts only until the next is made.
  */
 export class Slice {
   lines = 0;
   readonly columns: readonly Column[];
-  /** The size of the first so many lines, and the stream's state after them. */
-  readonly #sizes: number[];
-  readonly #tables: TableState[];
+  #capacity: number;
+  /** The stream's state before and after the latest line that changed it. */
+  #change: { readonly line: number; readonly before: TableState; readonly after: TableState };
   readonly #abandoned = new Set<number>();
-  readonly #details: Details[] | undefined;
+  readonly #details: Details[] = [];
 
-  /** `labelled` has an entry for each metric. Only a `detailed` slice can give `readings`. */
   constructor(
-    labelled: readonly boolean[],
-    private readonly capacity: number,
+    metrics: number,
+    mostLines: number,
     table: TableState,
-    detailed: boolean,
+    private readonly wants?: ReadingFilter,
   ) {
-    const grid = new Float64Array(labelled.length * capacity).fill(NaN);
-    this.columns = labelled.map(
-      (hasLabels, metric) => new Column(grid.subarray(metric * capacity, (metric + 1) * capacity), hasLabels),
-    );
-    this.#sizes = new Array<number>(capacity + 1);
-    this.#sizes[0] = 0;
-    this.#tables = new Array<TableState>(capacity + 1);
-    this.#tables[0] = table;
-    this.#details = detailed ? [] : undefined;
+    const capacity = Math.min(mostLines, MAX_LINES, Math.floor(MAX_CELLS / metrics));
+    this.columns = Array.from({ length: metrics }, (_, metric) => {
+      const [start, end] = [metric * capacity, (metric + 1) * capacity];
+      return new Column(doubles.subarray(start, end).fill(NaN), labelIds.subarray(start, end).fill(0));
+    });
+    this.#capacity = capacity;
+    this.#change = { line: -1, before: table, after: table };
   }
 
   get isFull(): boolean {
-    return this.lines === this.capacity;
+    return this.lines === this.#capacity;
   }
 
   get bytes(): number {
-    return this.#sizes[this.lines] as number;
+    return sizes[this.lines] as number;
   }
 
   get table(): TableState {
-    return this.#tables[this.lines] as TableState;
+    const { line, before, after } = this.#change;
+    return line < this.lines ? after : before;
   }
 
   /** `table` is the stream's state after the line, and `bytes` is its size with its newline. */
   endLine(line: string, table: TableState, bytes: number, reason?: string, time?: string): void {
-    const at = this.lines;
-    this.#sizes[at + 1] = this.bytes + bytes;
-    this.#tables[at + 1] = table;
-    if (this.#details) this.#details[at] = { line, time, reason, table };
-    this.lines = at + 1;
+    const index = this.lines;
+    sizes[index + 1] = this.bytes + bytes;
+    if (table !== this.#change.after) this.#change = { line: index, before: this.table, after: table };
+    if (this.wants?.(reason, this.#fedAMetric(index))) {
+      if (this.#details.push({ index, line, time, reason, table }) >= MAX_READINGS)
+        this.#capacity = index + 1;
+    }
+    this.lines = index + 1;
   }
 
   /** Ends the line that is being read, without what it has given so far. */
@@ -115,6 +103,7 @@ export class Slice {
       column.doubles[this.lines] = NaN;
       column.others.delete(this.lines);
     }
+    if (this.#details.at(-1)?.index === this.lines) this.#details.pop();
     this.#abandoned.add(this.lines);
     this.endLine(line, this.table, bytes, reason);
   }
@@ -124,14 +113,23 @@ export class Slice {
     return this.#abandoned.size - Number(this.#abandoned.has(this.lines));
   }
 
+  /** Of the lines that the filter wanted. */
   readings(): Reading[] {
-    return (this.#details ?? []).slice(0, this.lines).map(({ line, time, reason, table }, at) => {
+    const ended = this.#details.filter(({ index }) => index < this.lines);
+    return ended.map(({ index, line, time, reason, table }) => {
       const observations: Observation[] = [];
       this.columns.forEach((column, metric) => {
-        const value = column.valueAt(at);
-        if (value !== undefined) observations.push({ metric, key: column.keyAt(at), value });
+        const value = column.valueAt(index);
+        if (value !== undefined) observations.push({ metric, key: column.keyAt(index), value });
       });
-      return { line, time, observations, reason, abandoned: this.#abandoned.has(at), table };
+      return { index, line, time, observations, reason, abandoned: this.#abandoned.has(index), table };
     });
+  }
+
+  #fedAMetric(line: number): boolean {
+    for (const { doubles, others } of this.columns) {
+      if (!Number.isNaN(doubles[line]) || typeof others.get(line) === 'bigint') return true;
+    }
+    return false;
   }
 }

@@ -20,7 +20,7 @@ async function viewForPeople(spec: ExtractionSpec): Promise<View> {
   const { Diagnosis } = await import('../../extract/diagnosis.js');
   const { formatReport } = await import('./report.js');
   const diagnosis = new Diagnosis(spec);
-  return { inspect: diagnosis.inspect, format: (totals) => formatReport(totals, diagnosis.findings()) };
+  return { inspect: diagnosis, format: (totals) => formatReport(totals, diagnosis.findings()) };
 }
 
 export async function tryCommand(name: string, options: TryOptions): Promise<void> {

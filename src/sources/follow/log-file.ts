@@ -15,7 +15,8 @@ import type { Fingerprint, Place, Position } from './position.js';
 
 const HEAD_BYTES = 256;
 const TAIL_BYTES = 128;
-const CHUNK_BYTES = 256 * 1024;
+/** Large, as counting a chunk has a fixed cost. */
+const CHUNK_BYTES = 1024 * 1024;
 const SEEK_DATA = 3;
 
 const lseek = libc<(fd: number, offset: number, whence: number) => number | bigint>(

@@ -68,9 +68,9 @@ describe('where reading starts', () => {
     }
   });
 
-  test('a backlog comes in small batches, with a pause after each', async () => {
+  test('a backlog comes a MiB at a time, with a pause after each', async () => {
     const events = [];
-    const tail = follow(logWith(`${'x'.repeat(99)}\n`.repeat(20_000)), {
+    const tail = follow(logWith(`${'x'.repeat(99)}\n`.repeat(40_000)), {
       from: 'start',
       receive: (bytes) => events.push(bytes.length),
       pause: async () => void events.push('pause'),
@@ -80,8 +80,8 @@ describe('where reading starts', () => {
       .join()
       .split('pause')
       .map((sizes) => sizes.split(',').reduce((a, b) => a + +b, 0));
-    expect(Math.max(...betweenPauses)).toBeLessThan(270_000);
-    expect(betweenPauses.reduce((a, b) => a + b)).toBe(2_000_000);
+    expect(Math.max(...betweenPauses)).toBeLessThan(2 ** 20 + 100);
+    expect(betweenPauses.reduce((a, b) => a + b)).toBe(4_000_000);
   });
 
   test('a line past the limit comes in pieces', async () => {
