@@ -1,6 +1,6 @@
 import type { Column } from './column.js';
 import { finishesWithin } from './deadline.js';
-import { compilePattern } from './pattern.js';
+import { compileAsWritten } from './pattern.js';
 import { LineReader, NO_MATCH } from './reader.js';
 import type { Reading, ReadingFilter, Slice } from './slice.js';
 import type { ExtractionSpec } from './spec.js';
@@ -133,7 +133,7 @@ function whereItFails(source: string, line: string): string {
 
 function execIfValid(source: string, line: string): RegExpExecArray | null {
   try {
-    return compilePattern(source).exec(line);
+    return compileAsWritten(source).exec(line);
   } catch {
     return null;
   }

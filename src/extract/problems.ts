@@ -1,5 +1,5 @@
 import { messageOf } from '../model/errors.js';
-import { compilePattern, groupNames } from './pattern.js';
+import { compileAsWritten, groupNames } from './pattern.js';
 
 export interface SpecProblem {
   /** YAML keys and list positions from the command down, such as `['metrics', 'sent', 'unit']`. */
@@ -19,7 +19,7 @@ export function fieldsWith(fields: KnownFields, match: string | undefined): Know
 
 export function checkPattern(path: SpecProblem['path'], source: string | undefined): SpecProblem[] {
   try {
-    if (source !== undefined) compilePattern(source);
+    if (source !== undefined) compileAsWritten(source);
     return [];
   } catch (error) {
     const cause = messageOf(error).split(': ').at(-1)?.toLowerCase();

@@ -38,8 +38,7 @@ const MAX_LINES = 8192;
 const MAX_READINGS = 1024;
 const MAX_CELLS = 32_768;
 
-const doubles = new Float64Array(MAX_CELLS);
-const labelIds = new Uint16Array(MAX_CELLS);
+let cells = { doubles: new Float64Array(0), labelIds: new Uint16Array(0) };
 /** The size of the first so many lines. */
 const sizes = new Float64Array(MAX_LINES + 1);
 
@@ -63,7 +62,11 @@ export class Slice {
     table: TableState,
     private readonly wants?: ReadingFilter,
   ) {
-    const capacity = Math.min(mostLines, MAX_LINES, Math.floor(MAX_CELLS / metrics));
+    const capacity = Math.min(mostLines, MAX_LINES, Math.ceil(MAX_CELLS / metrics));
+    const room = MAX_CELLS + metrics;
+    if (cells.doubles.length < room)
+      cells = { doubles: new Float64Array(room), labelIds: new Uint16Array(room) };
+    const { doubles, labelIds } = cells;
     this.columns = Array.from({ length: metrics }, (_, metric) => {
       const [start, end] = [metric * capacity, (metric + 1) * capacity];
       return new Column(doubles.subarray(start, end).fill(NaN), labelIds.subarray(start, end).fill(0));

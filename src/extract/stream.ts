@@ -65,7 +65,7 @@ export class LineStream {
       () => this.#fill(slice),
       () => slice.lines > 0,
     );
-    if (advice === 'hopeless') giveUp(textOf(first, backlog.offset), 0, slice);
+    if (advice === 'hopeless' && first.bytes.length > 0) giveUp(textOf(first, backlog.offset), 0, slice);
     this.#table = slice.table;
     this.#countedBytes += slice.bytes;
     backlog.drop(slice.bytes);

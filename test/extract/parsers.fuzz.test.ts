@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { jsonParser } from '../../src/extract/json.js';
 import { logfmtParser } from '../../src/extract/logfmt.js';
 import { amountParser } from '../../src/extract/numbers.js';
-import { compileMatcher } from '../../src/extract/pattern.js';
+import { compileMatcher, compilePattern } from '../../src/extract/pattern.js';
 import { instanceName, keyOf, valuesOf } from '../../src/extract/series-key.js';
 import { columnParser } from '../../src/extract/table.js';
 import { LineSplitter } from '../../src/lines/splitter.js';
@@ -74,6 +74,27 @@ test('numbering the groups of a regex changes nothing that it captures', () => {
       for (const [name, text] of Object.entries(expected?.groups ?? {}))
         expect(found[names.indexOf(name)]).toBe(text);
     }),
+  );
+});
+
+test('a regex finds the same when its .* and .+ are sped up', () => {
+  const atom = fc.constantFrom(
+    ...String.raw`.* .+ .*? .+? (.*) (.+) (.+)? (?:.*b){2} (?<=(.*)a) (?=(.+)b) (?!.*c) \.* [.*] \\.* a b c | ^ $ \1`.split(
+      ' ',
+    ),
+  );
+  const line = fc.string({ unit: fc.constantFrom(...'aaaabbc.*\\\r\u2028😀'), maxLength: 24, size: 'max' });
+  fc.assert(
+    fc.property(
+      fc.array(atom, { minLength: 1, maxLength: 5 }),
+      fc.array(line, { minLength: 10 }),
+      (atoms, lines) => {
+        const source = atoms.join('');
+        const find = (regex) =>
+          lines.map((text) => regex.exec(text)).map((found) => found && [found.index, ...found]);
+        expect(find(compilePattern(source))).toEqual(find(new RegExp(source, 's')));
+      },
+    ),
   );
 });
 

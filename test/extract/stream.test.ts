@@ -83,6 +83,32 @@ test.each([
   expect(extract(spec, `v=${'a'.repeat(100)}!\n`).counts.skipped).toBe(1);
 });
 
+test('a leading .* is no reason to give up on a long line', () => {
+  const input = `${'a'.repeat(MAX_LINE_BYTES)}\n${'a'.repeat(1000)}x\n`;
+  expect(extract({ match: '.*x', ...LINES }, input).counts).toEqual({ lines: 2, unmatched: 1, skipped: 0 });
+});
+
+test('streams that wait at the same time keep their own lines', () => {
+  const spec = { match: '(?<k>[a-z]+)', metrics: { n: { type: 'count', by: ['k'] } } };
+  const extractors = [extractorFor(spec), extractorFor(spec)];
+  const streams = extractors.map((extractor) => extractor.open());
+  for (let round = 0; round < 40; round++) {
+    streams[0].push(Buffer.from('left\n'.repeat(9000)), 'lines');
+    streams[1].push(Buffer.from('right\n'.repeat(round * 500)), 'lines');
+    for (const stream of streams) stream.work();
+  }
+  for (const stream of streams) while (stream.work());
+  expect(extractors.map(totals)).toEqual([{ n: { left: 360_000 } }, { n: { right: 390_000 } }]);
+});
+
+test('labels that differ only in the middle are different series', () => {
+  const spec = { format: 'logfmt', metrics: { n: { type: 'count', by: ['a', 'b'] } } };
+  const input = 'a=404 b=x\na=414 b=x\na=404 b=x\na=404 b=\na=404\n'.repeat(3000);
+  const extractor = extract(spec, input);
+  expect(totals(extractor).n).toEqual({ '404::x': 6000, '414::x': 3000, '404::': 3000 });
+  expect(extractor.counts.unmatched).toBe(3000);
+});
+
 test('a process that is suspended again and again skips nothing', async () => {
   const { child, done, output } = start(
     program(`console.log('ready');
