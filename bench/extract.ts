@@ -1,5 +1,4 @@
-// `pcp-pipe try` beside mtail, each as a whole process, on the same requests written in four formats; and the
-// running agent, following the same files, beside mtail less its start-up.
+// `pcp-pipe try` and the running agent beside mtail, on the same requests written in four formats.
 import { deepStrictEqual } from 'node:assert';
 import { execFileSync, spawnSync } from 'node:child_process';
 import { appendFileSync, linkSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -9,10 +8,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { connectPipeClient } from '../scripts/pipe-client.js';
 import { startPipeHost } from '../scripts/pipe-host.js';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
-import { cpuNs, median, report, type Comparison } from './measure.js';
+import { cpuNs, report, type Comparison } from './measure.js';
 
 const LINES = 1_000_000;
-const OUR_RUNS = 3;
+/** The programs take turns, so that a slow spell of the machine falls on them all. */
+const ROUNDS = { withTarget: 7, without: 2 };
 const POLL_MS = 250;
 const AGENT_LIMIT_MS = 120_000;
 const BUCKETS = [0.01, 0.1, 1];
@@ -136,12 +136,12 @@ async function runAgent(log: string, format: Format, expected: Totals): Promise<
   }
 }
 
-function runOurs(folder: string, log: string, format: Format): { totals: Totals; cpu: number } {
+function runTry(folder: string, log: string, format: Format): { totals: Totals; cpu: number } {
   const config = join(folder, 'web.yaml');
   writeFileSync(config, configFor(log, format));
   const args = [join(PACKAGE_ROOT, 'dist/cli/main.js'), 'try', 'web', '-c', config, '--input', log, '--json'];
-  const runs = Array.from({ length: OUR_RUNS }, () => timed(process.execPath, args));
-  const { metrics } = JSON.parse(runs[0]?.output ?? '') as {
+  const { output, cpu } = timed(process.execPath, args);
+  const { metrics } = JSON.parse(output) as {
     metrics: { name: string; labels: Record<string, string>; value: number }[];
   };
   const entries = metrics.map(({ name, labels, value }) =>
@@ -151,7 +151,7 @@ function runOurs(folder: string, log: string, format: Format): { totals: Totals;
       value,
     ),
   );
-  return { totals: Object.fromEntries(entries), cpu: median(runs.map(({ cpu }) => cpu)) };
+  return { totals: Object.fromEntries(entries), cpu };
 }
 
 function runMtail(folder: string, log: string, { regex }: Format): { totals: Totals; cpu: number } {
@@ -180,18 +180,22 @@ function runMtail(folder: string, log: string, { regex }: Format): { totals: Tot
 async function compare(folder: string, format: Format): Promise<Comparison[]> {
   const log = join(folder, 'requests.log');
   writeFileSync(log, '');
-  const startUp = { ours: runOurs(folder, log, format).cpu, mtail: runMtail(folder, log, format).cpu };
   writeLog(log, format);
-  const [ours, mtail] = [runOurs(folder, log, format), runMtail(folder, log, format)];
-  deepStrictEqual(ours.totals, mtail.totals);
-  deepStrictEqual(ours.totals['latency_count{}'], LINES);
-  const agent = await runAgent(log, format, mtail.totals);
   const { name, target } = format;
-  const row = { unit: 's', peerName: 'mtail', target };
+  const rounds = target === undefined ? ROUNDS.without : ROUNDS.withTarget;
+  const mean = { mtail: 0, try: 0, agent: 0 };
+  for (let round = 0; round < rounds; round++) {
+    const [mtail, trial] = [runMtail(folder, log, format), runTry(folder, log, format)];
+    deepStrictEqual(trial.totals, mtail.totals);
+    deepStrictEqual(trial.totals['latency_count{}'], LINES);
+    mean.mtail += mtail.cpu / rounds;
+    mean.try += trial.cpu / rounds;
+    mean.agent += (await runAgent(log, format, mtail.totals)) / rounds;
+  }
+  const row = { unit: 's', peerName: 'mtail', peer: mean.mtail, target };
   return [
-    { ...row, measure: `CPU, ${name}`, ours: ours.cpu, peer: mtail.cpu },
-    { ...row, measure: '  less start-up', ours: ours.cpu - startUp.ours, peer: mtail.cpu - startUp.mtail },
-    { ...row, measure: '  the agent, following', ours: agent, peer: mtail.cpu - startUp.mtail },
+    { ...row, measure: `CPU, ${name}: try, a whole process`, ours: mean.try },
+    { ...row, measure: '  the running agent, following', ours: mean.agent },
   ];
 }
 

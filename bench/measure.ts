@@ -1,5 +1,6 @@
-import { readFileSync, readdirSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import Table from 'cli-table3';
+import { libc } from '../src/os/libc.js';
 
 export interface Comparison {
   readonly measure: string;
@@ -17,11 +18,15 @@ export function median(samples: readonly number[]): number {
   return samples.toSorted((a, b) => a - b)[samples.length >> 1] ?? NaN;
 }
 
-/** Nanoseconds that all of a live process's threads have run. */
+const getCpuClock = libc<(pid: number, clock: Int32Array) => number>('int clock_getcpuclockid(int, void *)');
+const getTime = libc<(clock: number, time: BigInt64Array) => number>('int clock_gettime(int, void *)');
+
+/** Nanoseconds that a live process has run, with those of its threads that have ended. */
 export function cpuNs(pid: number): number {
-  return readdirSync(`/proc/${pid}/task`)
-    .map((thread) => parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')))
-    .reduce((sum, ns) => sum + ns, 0);
+  const [clock, time] = [new Int32Array(1), new BigInt64Array(2)];
+  if (getCpuClock(pid, clock) !== 0 || getTime(clock[0] ?? 0, time) !== 0)
+    throw new Error(`no process ${pid}`);
+  return Number(time[0]) * 1e9 + Number(time[1]);
 }
 
 /** A live process's resident memory, now or at its peak. */
