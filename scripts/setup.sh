@@ -19,6 +19,7 @@ optional  /usr/include/stdio.h          libc6-dev           glibc-devel
 optional  man                           man-db              man-db
 optional  git                           git                 git
 optional  script                        bsdutils            util-linux-script
+optional  bindfs                        bindfs              bindfs
 optional  perl:PCP::MMV                 libpcp-mmv-perl     perl-PCP-MMV
 bench     mtail                         mtail               -
 bench     gcc                           gcc                 gcc

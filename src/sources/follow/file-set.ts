@@ -54,6 +54,11 @@ export class FileSet {
     return { pattern, seenUntil: this.#seenUntil, positions };
   }
 
+  /** Of the files that are open or remembered, with symlinks resolved. */
+  get paths(): string[] {
+    return [...this.#ledger.positions, ...this.open.values()].map(({ path }) => path);
+  }
+
   /** Whether scans have nothing to do until a path in `consulted` changes. */
   get isAtRest(): boolean {
     return !this.#searchDue && [...this.open.keys()].every((identity) => this.#named.has(identity));
@@ -108,8 +113,7 @@ export class FileSet {
   /** Looks beside the followed names for renamed files, copies, and files that came and went between scans. */
   #search(since: number): void {
     this.#searchDue = false;
-    const followed = [...this.#ledger.positions, ...this.open.values()];
-    const paths = new Set([this.options.pattern, ...followed.map(({ path }) => path)]);
+    const paths = new Set([this.options.pattern, ...this.paths]);
     const isRotated = (path: string): boolean => pathsBeforeRotation(path).some((old) => paths.has(old));
 
     for (const folder of new Set([...paths].map(dirname))) {

@@ -1,8 +1,11 @@
 import { fstatSync, watch, type FSWatcher, type Stats } from 'node:fs';
-import { messageOf } from '../../model/errors.js';
+import { Complaints } from './complaints.js';
 import { FileSet } from './file-set.js';
+import { parseGlob } from './glob.js';
 import type { LogFile, OpenSink } from './log-file.js';
 import { Lookout } from './lookout.js';
+import { MountGuard } from './mount-guard.js';
+import { hostMounts, type NetworkMounts } from './network-mounts.js';
 import type { Bookmark } from './position.js';
 import { withRights, type Rights } from './rights.js';
 import { onTick } from './ticker.js';
@@ -18,11 +21,9 @@ const TIMING = {
   renamedMs: 60_000,
   /** Shorter, as an open descriptor keeps a removed file's space. */
   removedMs: 5000,
+  /** How long a network mount may take to answer before that is a problem. */
+  silentMs: 5000,
 };
-
-/** In one scan. Whoever can write a followed folder must not be able to fill the log through its names. */
-const MAX_PROBLEMS = 10;
-const MORE_PROBLEMS = 'cannot follow more files, which are not listed';
 
 export interface FollowerOptions {
   /** An absolute path or glob. */
@@ -41,6 +42,7 @@ export interface FollowerOptions {
   readonly warn: (message: string) => void;
   /** Called once each time that there comes to be no file to read, and no problem to explain it. */
   readonly onAbsence?: () => void;
+  readonly mounts?: NetworkMounts;
   readonly timing?: Partial<typeof TIMING>;
 }
 
@@ -49,12 +51,12 @@ export class Follower {
   readonly #files: FileSet;
   readonly #timing: typeof TIMING;
   readonly #lookout: Lookout;
+  readonly #guard: MountGuard;
+  readonly #complaints: Complaints;
   /** The files that have been read to their end. A watcher goes at its first event. */
   readonly #watchers = new Map<LogFile, FSWatcher | undefined>();
   /** When each file that lost its name last gave something. */
   readonly #quietSince = new WeakMap<LogFile, number>();
-  #problems = new Set<string>();
-  #earlierProblems = new Set<string>();
   #changesSeen = 0;
   #absent = false;
   #scanDue = true;
@@ -64,10 +66,18 @@ export class Follower {
   constructor(private readonly options: FollowerOptions) {
     this.#timing = { ...TIMING, ...options.timing };
     this.#lookout = new Lookout(this.#timing.glances);
+    this.#complaints = new Complaints(options.warn);
     this.#files = new FileSet({
       ...options,
       renamedMs: this.#timing.renamedMs,
-      complain: (path, error) => this.#complain(path, error),
+      complain: this.#complaints.add,
+    });
+    this.#guard = new MountGuard({
+      mounts: options.mounts ?? hostMounts,
+      glob: parseGlob(options.pattern),
+      silentMs: this.#timing.silentMs,
+      onSilence: (mountPoint) =>
+        this.#complaints.add(options.pattern, new Error(`${mountPoint} does not answer`)),
     });
   }
 
@@ -79,26 +89,40 @@ export class Follower {
   async run(): Promise<void> {
     const stopTicking = onTick(this.#timing.scanMs, () => this.#glance());
     try {
+      this.#attempt(() => this.#guard.review(this.#files.paths));
       while (!this.#stopped) {
+        if (this.#guard.isNeeded) await this.#guard.wait();
         await this.#pass();
         await this.#rest();
       }
     } finally {
       stopTicking();
       for (const watcher of this.#watchers.values()) watcher?.close();
-      for (const file of this.#files.open.values()) file.close();
+      void this.#closeFiles();
     }
   }
 
   /** No line is passed on after this. */
   stop(): void {
     this.#stopped = true;
+    this.#guard.cancel();
     this.#wake();
   }
 
+  /** Closing can wait for a server too. */
+  async #closeFiles(): Promise<void> {
+    if (this.#guard.isNeeded) await this.#guard.answers();
+    for (const file of this.#files.open.values()) this.#attempt(() => file.close());
+  }
+
+  async #pause(filesChanged: boolean): Promise<void> {
+    await this.options.pause(filesChanged);
+    if (this.#guard.isNeeded) await this.#guard.wait();
+  }
+
   #glance(): void {
-    const unchanged = this.#lookout.canSkipScan(this.#files.consulted);
-    if (unchanged && this.#files.isAtRest && this.#problems.size === 0) return;
+    const unchanged = !this.#guard.isNeeded && this.#lookout.canSkipScan(this.#files.consulted);
+    if (unchanged && this.#files.isAtRest && this.#complaints.isEmpty) return;
     this.#scanDue = true;
     this.#wake();
   }
@@ -106,6 +130,7 @@ export class Follower {
   /** Reads each file up to its present size, so that a flooded one starves no other. */
   async #pass(): Promise<void> {
     await this.#scanIfDue();
+    if (this.#stopped) return;
     const unread = [...this.#files.open.values()].filter((file) => !this.#watchers.has(file));
     const looks = unread.map((file) => ({ file, stats: statusOf(file) }));
     for (const { file, stats } of looks.sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs)) {
@@ -127,7 +152,7 @@ export class Follower {
         return true;
       }
       this.#quietSince.delete(file);
-      await this.options.pause(false);
+      await this.#pause(false);
       if (file.end >= size) return true;
       await this.#scanIfDue();
     }
@@ -139,7 +164,7 @@ export class Follower {
       return file.read();
     } catch (error) {
       if (!(error as NodeJS.ErrnoException).syscall) throw error;
-      this.#complain(file.path, error);
+      this.#complaints.add(file.path, error);
       return 'nothing';
     }
   }
@@ -173,20 +198,25 @@ export class Follower {
     this.#noteAbsence();
     if (this.#changesSeen === this.#files.changes) return;
     this.#changesSeen = this.#files.changes;
-    await this.options.pause(true);
+    await this.#pause(true);
   }
 
   #scan(): void {
-    [this.#earlierProblems, this.#problems] = [this.#problems, new Set()];
+    this.#complaints.beginScan();
+    this.#attempt(() => withRights(this.options.rights(), () => this.#files.scan()));
+    this.#attempt(() => this.#guard.review(this.#files.paths));
+  }
+
+  #attempt(work: () => void): void {
     try {
-      withRights(this.options.rights(), () => this.#files.scan());
+      work();
     } catch (error) {
-      this.#complain(this.options.pattern, error);
+      this.#complaints.add(this.options.pattern, error);
     }
   }
 
   #noteAbsence(): void {
-    const absent = this.#files.isEmpty && this.#problems.size === 0;
+    const absent = this.#files.isEmpty && this.#complaints.isEmpty;
     if (absent && !this.#absent) this.options.onAbsence?.();
     this.#absent = absent;
   }
@@ -203,15 +233,6 @@ export class Follower {
     if (file.flush()) return void this.#files.changes++;
     this.#unwatch(file);
     this.#files.retire(file, nlink > 0);
-  }
-
-  #complain(path: string, error: unknown): void {
-    const own = `cannot follow ${path}: ${messageOf(error)}`;
-    const message = this.#problems.size < MAX_PROBLEMS || this.#problems.has(own) ? own : MORE_PROBLEMS;
-    const isNews = !this.#problems.has(message) && !this.#earlierProblems.has(message);
-    // Deferred, so that the caller's code never runs with the user's rights.
-    if (isNews) queueMicrotask(() => this.options.warn(message));
-    this.#problems.add(message);
   }
 
   #rest(): Promise<void> | undefined {

@@ -24,6 +24,15 @@ export function* expandGlob(
   for (const name of names) yield* expandGlob(rest, list, join(at, name));
 }
 
+/** Whether the way to some path that the glob stands for could lead through this one. */
+export function mayPassThrough(glob: Glob, path: string): boolean {
+  const names = path.split('/').filter(Boolean);
+  return names.every((name, depth) => {
+    const segment = glob[depth];
+    return typeof segment === 'function' ? segment(name) : segment === name;
+  });
+}
+
 function parseSegment(text: string): Segment {
   const tokens = text.match(TOKEN) ?? [];
   if (!tokens.some((token) => /^([*?]|\[.)/s.test(token))) return tokens.map(unescape).join('');
