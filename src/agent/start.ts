@@ -49,13 +49,14 @@ export async function startAgent(flags: Flags): Promise<void> {
     sources.apply(registry.entries.filter((entry) => entry.isAlwaysOn).map(({ command }) => command));
   });
 
+  const ready = watching.then(() => sources.applied);
   const agent: Agent = serveAgent({
     name: 'pipe',
     domain: flags.domain,
     subtrees: ['pipe.metrics'],
     labels: { agent: 'pipe' },
     metrics,
-    ready: watching.then(() => sources.applied),
+    ready,
     onLeave: (client) => switchboard.leave(client),
     onError: (error) => log.runs.error({ err: error }, messageOf(error)),
     async onStop() {
@@ -66,7 +67,7 @@ export async function startAgent(flags: Flags): Promise<void> {
       );
     },
   });
-  await watching;
+  await ready;
 }
 
 function logLoad(log: Log, { commands, problems }: Configuration): void {
