@@ -1,5 +1,3 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
@@ -9,7 +7,7 @@ import { startPipeHost, type PipeHost } from '../scripts/pipe-host.js';
 import { makeHostFolder } from '../scripts/private-pmcd.js';
 import { PM_ERR, PcpError } from '../src/model/errors.js';
 import { pcpSetting } from '../src/os/pcp-conf.js';
-import { cpuNs, median, memoryMiB, report, type Comparison } from './measure.js';
+import { bareNodeMiB, cpuNs, median, memoryMiB, report, type Comparison } from './measure.js';
 
 const FETCH_EVERY_MS = 20;
 const ROUNDS = 5;
@@ -122,15 +120,6 @@ async function floodClients(host: PipeHost, count: number, totalLines: number): 
     }),
   );
   return counts.reduce((sum, lines) => sum + lines);
-}
-
-async function bareNodeMiB(): Promise<number> {
-  const node = spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)'], { stdio: 'ignore' });
-  await delay(1000);
-  const resident = memoryMiB(node.pid ?? 0);
-  node.kill();
-  await once(node, 'exit');
-  return resident;
 }
 
 async function memoryRows(host: PipeHost, { pid }: Contender): Promise<Comparison[]> {

@@ -1,4 +1,4 @@
-// What always-on sources cost the agent: CPU while files lie idle, and the time to answer under a flood.
+// What always-on sources cost the agent: memory and CPU while files lie idle, and the time to answer under a flood.
 import { deepStrictEqual } from 'node:assert';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
@@ -7,7 +7,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { connectPipeClient, type PipeClient } from '../scripts/pipe-client.js';
 import { startPipeHost, type PipeHost } from '../scripts/pipe-host.js';
 import { makeHostFolder } from '../scripts/private-pmcd.js';
-import { cpuNs, report, type Comparison } from './measure.js';
+import { bareNodeMiB, cpuNs, memoryMiB, report, type Comparison } from './measure.js';
 
 const FILES = 50;
 /** Long enough for V8 to finish tidying up after the start. */
@@ -15,6 +15,8 @@ const SETTLE_MS = 30_000;
 /** Long enough to hold one of the full scans that idle files still get. */
 const IDLE_MS = 31_000;
 const FETCHES = 200;
+/** More than the agent gets through while it is being fetched from. */
+const BACKLOG_BYTES = 400 * 2 ** 20;
 
 const metrics = { lines: { type: 'count' } };
 // As root, another user, so that the cost of changing rights is measured too.
@@ -60,24 +62,21 @@ function idlePercent(commandsFor: (logs: string[]) => Commands, expectedLines: n
 
 type Fetch = (client: PipeClient) => Promise<unknown>;
 
-function slowestFetchMs(run: string[], fetchOnce: Fetch): Promise<number> {
-  const source = { user, run, start: 'always', allow: 'everyone', metrics };
-  return withAgent(
-    () => ({ source }),
-    async (_host, client) => {
-      // The first one also looks up names, which takes several round trips.
+/** `commandsFor` must define `source`, which is what `fetchOnce` asks about. */
+function slowestFetchMs(commandsFor: (logs: string[]) => Commands, fetchOnce: Fetch): Promise<number> {
+  return withAgent(commandsFor, async (_host, client) => {
+    // The first one also looks up names, which takes several round trips.
+    await fetchOnce(client);
+    await delay(2000);
+    let slowest = 0;
+    for (let fetch = 0; fetch < FETCHES; fetch++) {
+      const start = performance.now();
       await fetchOnce(client);
-      await delay(2000);
-      let slowest = 0;
-      for (let fetch = 0; fetch < FETCHES; fetch++) {
-        const start = performance.now();
-        await fetchOnce(client);
-        slowest = Math.max(slowest, performance.now() - start);
-        await delay(5);
-      }
-      return slowest;
-    },
-  );
+      slowest = Math.max(slowest, performance.now() - start);
+      await delay(5);
+    }
+    return slowest;
+  });
 }
 
 const [none, separate, glob] = await Promise.all([
@@ -100,18 +99,44 @@ const idle = (measure: string, ours: number): Comparison => ({
   by: 'difference',
   target: 0.5,
 });
-const flooded = async (what: string, fetchOnce: Fetch): Promise<Comparison> => ({
-  measure: `Slowest of ${FETCHES} fetches of ${what} under yes`,
-  unit: 'ms',
-  ours: await slowestFetchMs(['yes'], fetchOnce),
-  peerName: 'quiet',
-  peer: await slowestFetchMs(['sleep', '600'], fetchOnce),
-  by: 'difference',
-  target: 100,
-});
+const startedMiB = await withAgent(
+  ([follow]) => ({ app: { user, follow, metrics } }),
+  (host) => delay(1000).then(() => memoryMiB(host.agentPid())),
+);
+const open = { user, allow: 'everyone', metrics };
+const running = (run: string[]) => () => ({ source: { ...open, run, start: 'always' } });
+const backlog = ([follow = '']: string[]): Commands => {
+  writeFileSync(follow, Buffer.alloc(BACKLOG_BYTES, 'y\n'));
+  return { source: { ...open, follow, from: 'start' } };
+};
+const flooded = async (what: string, fetchOnce: Fetch): Promise<Comparison[]> => {
+  const peer = await slowestFetchMs(running(['sleep', '600']), fetchOnce);
+  const row = { unit: 'ms', peerName: 'quiet', peer, by: 'difference', target: 100 } as const;
+  return [
+    {
+      ...row,
+      measure: `Slowest of ${FETCHES} fetches of ${what} under yes`,
+      ours: await slowestFetchMs(running(['yes']), fetchOnce),
+    },
+    {
+      ...row,
+      measure: '  with its output in a followed file',
+      ours: await slowestFetchMs(backlog, fetchOnce),
+    },
+  ];
+};
 report('Always-on sources', [
+  {
+    measure: 'Idle memory, one followed file',
+    unit: 'MiB',
+    ours: startedMiB,
+    peerName: 'bare Node',
+    peer: await bareNodeMiB(),
+    by: 'difference',
+    target: 15,
+  },
   idle(`${FILES} idle files, a command each`, separate),
   idle(`${FILES} idle files, one glob`, glob),
-  await flooded('a metric', (client) => client.value('metrics.source.lines')),
-  await flooded('the lines', (client) => client.eventArray('source')),
+  ...(await flooded('a metric', (client) => client.value('metrics.source.lines'))),
+  ...(await flooded('the lines', (client) => client.eventArray('source'))),
 ]);

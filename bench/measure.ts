@@ -1,4 +1,7 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import Table from 'cli-table3';
 import { libc } from '../src/os/libc.js';
 
@@ -34,6 +37,15 @@ export function memoryMiB(pid: number, field: 'VmRSS' | 'VmHWM' = 'VmRSS'): numb
   return (
     Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024
   );
+}
+
+export async function bareNodeMiB(): Promise<number> {
+  const node = spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)'], { stdio: 'ignore' });
+  await delay(1000);
+  const resident = memoryMiB(node.pid ?? 0);
+  node.kill();
+  await once(node, 'exit');
+  return resident;
 }
 
 export function report(title: string, rows: readonly Comparison[]): void {
