@@ -41,7 +41,7 @@ export function feedFromFiles(feed: FileFeed): { done: Promise<void>; bookmark: 
 
   async function run(): Promise<void> {
     await Promise.race([account.refresh(), once(signal, 'abort')]);
-    // Its first scan is made at once, so whatever is written after the start is announced will be read.
+    // A local file is first scanned at once, so whatever is written after the start is announced will be read.
     const following = follower.run();
     observer.started(command);
     await following;

@@ -59,6 +59,7 @@ export class Follower {
   readonly #quietSince = new WeakMap<LogFile, number>();
   #changesSeen = 0;
   #absent = false;
+  #glanceDue = false;
   #scanDue = true;
   #wake = (): void => {};
   #stopped = false;
@@ -87,7 +88,7 @@ export class Follower {
   }
 
   async run(): Promise<void> {
-    const stopTicking = onTick(this.#timing.scanMs, () => this.#glance());
+    const stopTicking = onTick(this.#timing.scanMs, () => this.#tick());
     try {
       this.#attempt(() => this.#guard.review(this.#files.paths));
       while (!this.#stopped) {
@@ -120,11 +121,17 @@ export class Follower {
     if (this.#guard.isNeeded) await this.#guard.wait();
   }
 
+  /** On a network mount even a glance must wait for the guard, so it is left to the next pass. */
+  #tick(): void {
+    if (this.#guard.isNeeded) this.#glanceDue = true;
+    else this.#glance();
+    if (this.#glanceDue || this.#scanDue) this.#wake();
+  }
+
   #glance(): void {
-    const unchanged = !this.#guard.isNeeded && this.#lookout.canSkipScan(this.#files.consulted);
-    if (unchanged && this.#files.isAtRest && this.#complaints.isEmpty) return;
-    this.#scanDue = true;
-    this.#wake();
+    this.#glanceDue = false;
+    const unchanged = this.#lookout.canSkipScan(this.#files.consulted);
+    if (!unchanged || !this.#files.isAtRest || !this.#complaints.isEmpty) this.#scanDue = true;
   }
 
   /** Reads each file up to its present size, so that a flooded one starves no other. */
@@ -190,7 +197,9 @@ export class Follower {
   }
 
   async #scanIfDue(): Promise<void> {
-    if (!this.#scanDue || this.#stopped) return;
+    if (this.#stopped) return;
+    if (this.#glanceDue) this.#glance();
+    if (!this.#scanDue) return;
     this.#scanDue = false;
     this.#scan();
     const now = performance.now();

@@ -34,7 +34,7 @@ export class MountGuard {
 
   /** Settles when all the mounts have answered. */
   async answers(): Promise<void> {
-    await Promise.all(this.#mountPoints.map((mountPoint) => this.#ask(mountPoint)));
+    for (const mountPoint of this.#mountPoints) await this.#ask(mountPoint);
   }
 
   /** As `answers`, but it also settles once cancelled. */

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
+import { lookupLane } from '../../os/lookup-lane.js';
 
 const NETWORK_TYPE = /^(nfs4?|cifs|smb3|ceph|9p|afs|lustre|gpfs|beegfs|virtiofs|fuse(\..*)?)$/;
 /** The table is long on a host with many containers. */
@@ -22,8 +23,6 @@ export function networkMountsIn(table: string): string[] {
 }
 
 let known = { mountPoints: [] as readonly string[], staleAt: 0 };
-/** One for each mount, however many sources wait, as each holds a pool thread while it hangs. */
-const questions = new Map<string, Promise<void>>();
 
 export const hostMounts: NetworkMounts = {
   list() {
@@ -34,11 +33,6 @@ export const hostMounts: NetworkMounts = {
     return known.mountPoints;
   },
 
-  answer(mountPoint) {
-    const answered = (): void => void questions.delete(mountPoint);
-    // Unlike `stat`, this is never served from a cache.
-    const question = questions.get(mountPoint) ?? statfs(mountPoint).then(answered, answered);
-    questions.set(mountPoint, question);
-    return question;
-  },
+  // Unlike `stat`, this is never served from a cache. Each that hangs holds one of the pool's threads.
+  answer: lookupLane(2, async (mountPoint: string) => void (await statfs(mountPoint).catch(() => {}))),
 };

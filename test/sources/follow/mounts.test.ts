@@ -78,6 +78,19 @@ test.each([
   await tail.gives(['before', 'during']);
 });
 
+test('an idle file on a mount is glanced at, not scanned, and a change is still seen', async () => {
+  const mount = mountedLog('one\n');
+  let answers = 0;
+  const mounts = { list: () => [mount.folder], answer: async () => void answers++ };
+  const tail = follow(mount.log, { mounts, from: 'start', timing: { glances: 1e6 } });
+  await expect.poll(() => answers).toBeGreaterThan(50);
+  expect(tail.scans()).toBeLessThan(10);
+  const other = join(tempFolder(), 'new.log');
+  fs.writeFileSync(other, 'two\n');
+  fs.renameSync(other, mount.log);
+  await expect.poll(tail.lines).toEqual(['one', 'two']);
+});
+
 test('a backlog is not read on once its mount hangs', async () => {
   const mount = mountedLog(`${'x'.repeat(1023)}\n`.repeat(3000));
   let bytes = 0;
