@@ -114,6 +114,22 @@ function configFor(follow: string, { regex, parser }: Format): string {
   return JSON.stringify({ commands: { web } });
 }
 
+/** The agent's totals, as pminfo prints them. */
+function publishedTotals(host: string): Totals {
+  const output = execFileSync('pminfo', ['-h', host, '-f', 'pipe.metrics.web'], { encoding: 'utf8' });
+  const entries = [...output.matchAll(/^pipe\.metrics\.web\.(\S+)\n((?: .*\n)*)/gm)].flatMap(
+    ([, name = '', rows = '']) =>
+      Array.from(rows.matchAll(/(?:or "(.*)"\] )?value (\S+)/g), ([, instance, value]) => {
+        const labels = name === 'requests' ? METRICS.requests.by : ['le'];
+        const pairs = instance
+          ?.split('::')
+          .map((text, at) => `${labels[at]}="${text.replace(/^inf$/, '+Inf')}"`);
+        return entry(name, pairs ?? [], Number(value));
+      }),
+  );
+  return Object.fromEntries(entries);
+}
+
 /** The CPU seconds of an agent that is already running, from when the log appears until it has been counted. */
 async function runAgent(log: string, format: Format, expected: Totals): Promise<number> {
   const followed = `${log}.followed`;
@@ -127,7 +143,7 @@ async function runAgent(log: string, format: Format, expected: Totals): Promise<
     const signal = AbortSignal.timeout(AGENT_LIMIT_MS);
     while ((await total('latency.count')) < LINES) await delay(POLL_MS, undefined, { signal });
     const cpu = (cpuNs(host.agentPid()) - before) / 1e9;
-    deepStrictEqual([await total('latency.count'), await total('sent')], [LINES, expected['sent{}']]);
+    deepStrictEqual(await publishedTotals(host.host), expected);
     return cpu;
   } finally {
     client.close();
