@@ -143,7 +143,7 @@ async function runAgent(log: string, format: Format, expected: Totals): Promise<
     const signal = AbortSignal.timeout(AGENT_LIMIT_MS);
     while ((await total('latency.count')) < LINES) await delay(POLL_MS, undefined, { signal });
     const cpu = (cpuNs(host.agentPid()) - before) / 1e9;
-    deepStrictEqual(await publishedTotals(host.host), expected);
+    deepStrictEqual(publishedTotals(host.host), expected);
     return cpu;
   } finally {
     client.close();

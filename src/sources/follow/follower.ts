@@ -59,7 +59,6 @@ export class Follower {
   readonly #quietSince = new WeakMap<LogFile, number>();
   #changesSeen = 0;
   #absent = false;
-  #glanceDue = false;
   #scanDue = true;
   #wake = (): void => {};
   #stopped = false;
@@ -121,17 +120,17 @@ export class Follower {
     if (this.#guard.isNeeded) await this.#guard.wait();
   }
 
-  /** On a network mount even a glance must wait for the guard, so it is left to the next pass. */
+  /** On a network mount even a glance has to wait for an answer. */
   #tick(): void {
-    if (this.#guard.isNeeded) this.#glanceDue = true;
+    if (this.#guard.isNeeded) this.#guard.whenAnswered(() => this.#glance());
     else this.#glance();
-    if (this.#glanceDue || this.#scanDue) this.#wake();
   }
 
   #glance(): void {
-    this.#glanceDue = false;
     const unchanged = this.#lookout.canSkipScan(this.#files.consulted);
-    if (!unchanged || !this.#files.isAtRest || !this.#complaints.isEmpty) this.#scanDue = true;
+    if (unchanged && this.#files.isAtRest && this.#complaints.isEmpty) return;
+    this.#scanDue = true;
+    this.#wake();
   }
 
   /** Reads each file up to its present size, so that a flooded one starves no other. */
@@ -197,9 +196,7 @@ export class Follower {
   }
 
   async #scanIfDue(): Promise<void> {
-    if (this.#stopped) return;
-    if (this.#glanceDue) this.#glance();
-    if (!this.#scanDue) return;
+    if (!this.#scanDue || this.#stopped) return;
     this.#scanDue = false;
     this.#scan();
     const now = performance.now();

@@ -16,6 +16,7 @@ export interface MountGuardOptions {
 export class MountGuard {
   #mountPoints: readonly string[] = [];
   #endWait = (): void => {};
+  #callPending = false;
   #cancelled = false;
 
   constructor(private readonly options: MountGuardOptions) {}
@@ -43,6 +44,16 @@ export class MountGuard {
       this.#endWait = resolve;
       if (this.#cancelled) resolve();
       else void this.answers().then(resolve);
+    });
+  }
+
+  /** Does nothing while an earlier call waits, so that calls cannot pile up behind a hung mount. */
+  whenAnswered(callback: () => void): void {
+    if (this.#callPending) return;
+    this.#callPending = true;
+    void this.answers().then(() => {
+      this.#callPending = false;
+      if (!this.#cancelled) callback();
     });
   }
 
