@@ -1,6 +1,6 @@
 import { realpath } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { createContext, Script, type Context } from 'node:vm';
+import { finishesWithin } from '../extract/deadline.js';
 import { compileWholeValue } from '../extract/pattern.js';
 import type { Parameter } from './command.js';
 
@@ -10,9 +10,6 @@ const PATTERN_DEADLINE_MS = 250;
 const PLAIN_WORD = /^[A-Za-z0-9][\w.-]*$/;
 // Control characters other than a tab, line separators, and halves of a character.
 const FORBIDDEN = /(?!\t)[\p{Cc}\p{Cs}\u2028\u2029]/u;
-
-const findScript = new Script('find()');
-let findContext: Context | undefined;
 
 /** What a parameter takes, as words that follow "accepts". */
 export function describeAccepted({ type, choices, pattern, min = 0, max, under }: Parameter): string {
@@ -27,7 +24,7 @@ export function describeAccepted({ type, choices, pattern, min = 0, max, under }
 
 /**
  * The first of these values that is refused, and why, as words that follow "the value". They share one deadline,
- * since only a script's timeout can interrupt a regular expression that backtracks without end.
+ * since a regular expression can backtrack without end.
  */
 export function firstFault(
   values: readonly (readonly [Parameter, string])[],
@@ -43,11 +40,12 @@ export function firstFault(
   };
   if (values.every(([{ pattern }]) => pattern === undefined)) return find();
   try {
-    findContext = Object.assign(findContext ?? createContext(), { find });
-    return findScript.runInContext(findContext, { timeout: PATTERN_DEADLINE_MS }) as ReturnType<typeof find>;
+    let found: ReturnType<typeof find>;
+    if (finishesWithin(PATTERN_DEADLINE_MS, () => (found = find()))) return found;
   } catch {
-    return { index: Math.min(index, values.length - 1), fault: 'takes too long to match' };
+    // A regex can run out of stack before it runs out of time.
   }
+  return { index: Math.min(index, values.length - 1), fault: 'takes too long to match' };
 }
 
 function faultIn(parameter: Parameter, value: string): string | undefined {

@@ -9,10 +9,12 @@ const CHANCES = 2;
 
 // A script's timeout is the only way to interrupt a regex on this thread.
 const CALL = new Script('task()');
-const context = createContext({ task: undefined }) as { task: (() => void) | undefined };
+/** Made on first use, as an agent with only classic commands never needs it. */
+let context: { task?: () => void } | undefined;
 
 /** Whether the task ended in time. One that did not was cut off anywhere, without its `finally` blocks. */
 export function finishesWithin(ms: number, task: () => void): boolean {
+  context ??= createContext();
   context.task = task;
   try {
     CALL.runInContext(context, { timeout: ms });
