@@ -61,8 +61,7 @@ export class SeriesSet {
   }
 
   record(key: SeriesKey, value: Amount, now: number): void {
-    const series = this.live.get(key) ?? this.#admit(key, now);
-    series.seenAt = now;
+    const series = this.#touch(key, now);
     series.value = this.#adds ? addAmounts(series.value, value) : value;
     if (this.width > 0) countInBucket(series.counts, this.#bounds, value);
   }
@@ -72,10 +71,7 @@ export class SeriesSet {
     const found = new Array<Series | undefined>(column.labelSets.length).fill(undefined);
     // Series are looked up in the order of their lines, as that decides which of them get in under `max_series`.
     for (let line = 0; (line = this.#recordFound(column, line, fed, found)) < fed.length;) {
-      const key = column.keyAt(line);
-      const series = this.live.get(key) ?? this.#admit(key, now);
-      series.seenAt = now;
-      found[column.labelIds[line] as number] = series;
+      found[column.labelIds[line] as number] = this.#touch(column.keyAt(line), now);
     }
   }
 
@@ -96,8 +92,7 @@ export class SeriesSet {
 
   /** Takes in saved totals. Under a lowered `max_series`, several may land in `overflow`. */
   merge(key: SeriesKey, { value, counts, seenAt }: Omit<Series, 'id'>): void {
-    const series = this.live.get(key) ?? this.#admit(key, seenAt);
-    series.seenAt = seenAt;
+    const series = this.#touch(key, seenAt);
     series.value = this.#adds ? addAmounts(series.value, value) : value;
     counts.forEach((count, bucket) => (series.counts[bucket] = (series.counts[bucket] ?? 0) + count));
   }
@@ -147,6 +142,13 @@ export class SeriesSet {
       if (this.retired.size <= this.#max + 1) return;
       this.retired.delete(key);
     }
+  }
+
+  /** The series that this key counts under, marked as seen. */
+  #touch(key: SeriesKey, now: number): Series {
+    const series = this.live.get(key) ?? this.#admit(key, now);
+    series.seenAt = now;
+    return series;
   }
 
   #admit(key: SeriesKey, now: number): Series {
