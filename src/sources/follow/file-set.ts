@@ -27,7 +27,7 @@ export class FileSet {
   changes = 0;
   /** The files and folders that the last scan looked at. */
   consulted: readonly string[] = [];
-  readonly #glob: Glob;
+  readonly glob: Glob;
   readonly #ledger: Ledger;
   /** The identities that had a followed name at the last scan. */
   #named = new Set<string>();
@@ -42,7 +42,7 @@ export class FileSet {
 
   constructor(private readonly options: FileSetOptions) {
     const { pattern, bookmark } = options;
-    this.#glob = parseGlob(pattern);
+    this.glob = parseGlob(pattern);
     this.#ledger = new Ledger(bookmark?.positions ?? []);
     if (bookmark?.pattern === pattern) this.#seenUntil = bookmark.seenUntil;
   }
@@ -77,7 +77,7 @@ export class FileSet {
   scan(): void {
     const now = Date.now();
     const since = this.#seenUntil ?? now + 1; // All of this millisecond is history.
-    const { matches, consulted } = findMatches(this.#glob, this.options.complain);
+    const { matches, consulted } = findMatches(this.glob, this.options.complain);
     this.consulted = consulted;
     const named = new Set(matches.map(({ stats }) => identityOf(stats)));
     this.#searchDue ||= [...this.#named].some((identity) => !named.has(identity));

@@ -1,7 +1,6 @@
 import { fstatSync, watch, type FSWatcher, type Stats } from 'node:fs';
 import { Complaints } from './complaints.js';
 import { FileSet } from './file-set.js';
-import { parseGlob } from './glob.js';
 import type { LogFile, OpenSink } from './log-file.js';
 import { Lookout } from './lookout.js';
 import { MountGuard } from './mount-guard.js';
@@ -74,7 +73,7 @@ export class Follower {
     });
     this.#guard = new MountGuard({
       mounts: options.mounts ?? hostMounts,
-      glob: parseGlob(options.pattern),
+      glob: this.#files.glob,
       silentMs: this.#timing.silentMs,
       onSilence: (mountPoint) =>
         this.#complaints.add(options.pattern, new Error(`${mountPoint} does not answer`)),
