@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { connectPipeClient } from '../scripts/pipe-client.js';
 import { startPipeHost } from '../scripts/pipe-host.js';
+import { valuesBelow } from '../scripts/pminfo-values.js';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
 import { cpuNs, report, type Comparison } from './measure.js';
 
@@ -117,16 +118,11 @@ function configFor(follow: string, { regex, parser }: Format): string {
 /** The agent's totals, as pminfo prints them. */
 function publishedTotals(host: string): Totals {
   const output = execFileSync('pminfo', ['-h', host, '-f', 'pipe.metrics.web'], { encoding: 'utf8' });
-  const entries = [...output.matchAll(/^pipe\.metrics\.web\.(\S+)\n((?: .*\n)*)/gm)].flatMap(
-    ([, name = '', rows = '']) =>
-      Array.from(rows.matchAll(/(?:or "(.*)"\] )?value (\S+)/g), ([, instance, value]) => {
-        const labels = name === 'requests' ? METRICS.requests.by : ['le'];
-        const pairs = instance
-          ?.split('::')
-          .map((text, at) => `${labels[at]}="${text.replace(/^inf$/, '+Inf')}"`);
-        return entry(name, pairs ?? [], Number(value));
-      }),
-  );
+  const entries = valuesBelow('pipe.metrics.web', output).map(({ name, instance, value }) => {
+    const labels = name === 'requests' ? METRICS.requests.by : ['le'];
+    const pairs = instance?.split('::').map((text, at) => `${labels[at]}="${text.replace(/^inf$/, '+Inf')}"`);
+    return entry(name, pairs ?? [], value);
+  });
   return Object.fromEntries(entries);
 }
 
@@ -135,13 +131,13 @@ async function runAgent(log: string, format: Format, expected: Totals): Promise<
   const followed = `${log}.followed`;
   const host = await startPipeHost({ files: { 'web.yaml': configFor(followed, format) } });
   const client = await connectPipeClient(host.host);
-  const total = async (name: string): Promise<number> => Number(await client.value(`metrics.web.${name}`));
+  const counted = async (): Promise<number> => Number(await client.value('metrics.web.latency.count'));
   try {
     await delay(1000);
     const before = cpuNs(host.agentPid());
     linkSync(log, followed);
     const signal = AbortSignal.timeout(AGENT_LIMIT_MS);
-    while ((await total('latency.count')) < LINES) await delay(POLL_MS, undefined, { signal });
+    while ((await counted()) < LINES) await delay(POLL_MS, undefined, { signal });
     const cpu = (cpuNs(host.agentPid()) - before) / 1e9;
     deepStrictEqual(publishedTotals(host.host), expected);
     return cpu;

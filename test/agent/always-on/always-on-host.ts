@@ -1,6 +1,7 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { valuesBelow } from '../../../scripts/pminfo-values.js';
 import { makeHostFolder } from '../../../scripts/private-pmcd.js';
 import { yamlOf } from '../../sources/running-source.js';
 import { hostForTest } from '../../support/pipe-client.js';
@@ -23,14 +24,10 @@ export async function alwaysOnHost(commandsFor, { folder = makeHostFolder(), ...
     configure: (commands) => host.writeConfig('a.yaml', yamlOf(commands)),
     /** As pminfo gives them, by the name below `pipe.metrics` and then the instance. */
     async values() {
-      const blocks = (await pminfo('-f', 'pipe.metrics')).matchAll(/^pipe\.metrics\.(\S+)\n((?: .*\n)*)/gm);
-      const entries = [...blocks].flatMap(([, name, rows]) =>
-        [...rows.matchAll(/(?:or "(.*)"\] )?value (\S+)/g)].map(([, instance, value]) => [
-          instance ? `${name} ${instance}` : name,
-          Number(value),
-        ]),
+      const printed = valuesBelow('pipe.metrics', await pminfo('-f', 'pipe.metrics'));
+      return Object.fromEntries(
+        printed.map(({ name, instance, value }) => [instance ? `${name} ${instance}` : name, value]),
       );
-      return Object.fromEntries(entries);
     },
   });
 }
