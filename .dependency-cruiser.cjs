@@ -5,6 +5,7 @@ const layers = [
   ['queue', 'extract'],
   ['os'],
   ['config', 'client'],
+  ['process'],
   ['install'],
   ['pmda', 'mmv', 'archive', 'sources'],
   ['agent'],

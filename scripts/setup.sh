@@ -20,6 +20,7 @@ optional  man                           man-db              man-db
 optional  git                           git                 git
 optional  script                        bsdutils            util-linux-script
 optional  bindfs                        bindfs              bindfs
+optional  logrotate                     logrotate           logrotate
 optional  perl:PCP::MMV                 libpcp-mmv-perl     perl-PCP-MMV
 bench     mtail                         mtail               -
 bench     gcc                           gcc                 gcc

@@ -1,5 +1,5 @@
 import type { Identity } from '../pmda/index.js';
-import type { Ending } from '../sources/process-ending.js';
+import type { Ending } from '../process/ending.js';
 import type { Log } from './log.js';
 import { isFailure } from './registry.js';
 

@@ -1,7 +1,7 @@
 import { messageOf } from '../model/errors.js';
 import { withDeadline } from '../os/deadline.js';
 import { PM_ERR, PcpError } from '../pmda/index.js';
-import { NEVER_RAN_STATUS, failedToStart } from '../sources/process-ending.js';
+import { NEVER_RAN_STATUS, failedToStart } from '../process/ending.js';
 import { admit, type Admitted } from './admission.js';
 import { auditRefusal, type Subject } from './audit.js';
 import { LOOKUP_DEADLINE_MS } from './permissions.js';

@@ -2,7 +2,7 @@ import type { Command } from '../config/command.js';
 import type { Configuration } from '../config/configuration.js';
 import { NOTHING_LOADED } from '../config/reload.js';
 import { Tally } from '../queue/line-queue.js';
-import type { Ending } from '../sources/process-ending.js';
+import type { Ending } from '../process/ending.js';
 import type { CommandIds } from './command-ids.js';
 
 /** A command as an instance, with its totals over all clients. One name keeps one entry through every reload. */

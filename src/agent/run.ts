@@ -1,6 +1,6 @@
 import type { Tally } from '../queue/line-queue.js';
 import type { QueueReader } from '../queue/reader.js';
-import type { Ending, StopCause } from '../sources/process-ending.js';
+import type { Ending, StopCause } from '../process/ending.js';
 import type { Entry } from './registry.js';
 
 /** What one client has of one command: a process of its own, or a place in an always-on source's stream. */

@@ -1,5 +1,5 @@
 import type { Client } from '../pmda/index.js';
-import type { Ending } from '../sources/process-ending.js';
+import type { Ending } from '../process/ending.js';
 import type { PackedEvents } from '../wire/encode-values.js';
 import type { Entry } from './registry.js';
 import type { Run } from './run.js';

@@ -6,7 +6,7 @@ import { messageOf } from '../model/errors.js';
 import { withDeadline } from '../os/deadline.js';
 import { pcpSetting } from '../os/pcp-conf.js';
 import { serveAgent, type Agent } from '../pmda/index.js';
-import { GRACE_MS } from '../sources/process-watchdog.js';
+import { GRACE_MS } from '../process/watchdog.js';
 import { CommandIds } from './command-ids.js';
 import type { Flags } from './flags.js';
 import { LazySources } from './lazy-sources.js';

@@ -1,6 +1,6 @@
 import type { LineQueue, Tally } from '../queue/line-queue.js';
 import { QueueReader } from '../queue/reader.js';
-import { NEVER_RAN_STATUS, type Ending, type StopCause } from '../sources/process-ending.js';
+import { NEVER_RAN_STATUS, type Ending, type StopCause } from '../process/ending.js';
 import { auditEnd, auditStart, type Subject } from './audit.js';
 import type { Log } from './log.js';
 import type { Entry } from './registry.js';

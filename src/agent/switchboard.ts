@@ -1,7 +1,7 @@
 import { packPmid } from '../model/ids.js';
 import type { Client, InstanceDomain } from '../pmda/index.js';
 import { Budget } from '../queue/budget.js';
-import type { StopCause } from '../sources/process-ending.js';
+import type { StopCause } from '../process/ending.js';
 import { Dispatcher } from './dispatcher.js';
 import type { Flags } from './flags.js';
 import type { Log } from './log.js';

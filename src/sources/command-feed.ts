@@ -3,8 +3,8 @@ import { bindParameters } from '../config/bind.js';
 import { LineSplitter } from '../lines/splitter.js';
 import { messageOf } from '../model/errors.js';
 import { accountOf, type Feed } from './feed.js';
-import { failedToStart, type Ending, type StopCause } from './process-ending.js';
-import { startProcess, type ProcessRequest, type RunningProcess } from './process.js';
+import { failedToStart, type Ending, type StopCause } from '../process/ending.js';
+import { startProcess, type ProcessRequest, type RunningProcess } from '../process/start.js';
 import { backOffMs, scheduleFor, type Schedule } from './schedule.js';
 
 /** The wall clock may be set, or the machine suspended, while a timer runs. */

@@ -1,8 +1,8 @@
 import type { Command } from '../config/command.js';
 import type { BatchKind } from '../lines/splitter.js';
 import { findUser, type Account } from '../os/accounts.js';
-import type { Ending } from './process-ending.js';
-import type { Stream } from './process.js';
+import type { Ending } from '../process/ending.js';
+import type { Stream } from '../process/start.js';
 import type { Tally } from './tally.js';
 
 /** Sees a source's lines and runs, whether or not it has metrics. */

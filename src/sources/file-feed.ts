@@ -5,7 +5,7 @@ import { accountOf, type Feed } from './feed.js';
 import { Follower } from './follow/follower.js';
 import type { Sink } from './follow/log-file.js';
 import type { Bookmark, Place } from './follow/position.js';
-import { failedToStart, type StopCause } from './process-ending.js';
+import { failedToStart, type StopCause } from '../process/ending.js';
 
 /** So that a change to the user's groups takes effect without a restart. */
 const ACCOUNT_LIFE_MS = 30_000;

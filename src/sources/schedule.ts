@@ -1,5 +1,5 @@
 import type { Start } from '../config/command.js';
-import type { Ending } from './process-ending.js';
+import type { Ending } from '../process/ending.js';
 
 const FIRST_BACK_OFF_MS = 500;
 const LONGEST_BACK_OFF_MS = 30_000;

@@ -7,7 +7,7 @@ import { feedFromCommand } from './command-feed.js';
 import type { SourceObserver } from './feed.js';
 import { feedFromFiles } from './file-feed.js';
 import type { Bookmark } from './follow/position.js';
-import type { StopCause } from './process-ending.js';
+import type { StopCause } from '../process/ending.js';
 import { sourceFormat, statePath, type SourceState } from './source-state.js';
 import { Tally, type Definition } from './tally.js';
 

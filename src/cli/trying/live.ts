@@ -3,7 +3,7 @@ import type { ExtractorOptions } from '../../extract/extractor.js';
 import { formatDuration } from '../../model/duration.js';
 import { printable } from '../../model/text.js';
 import { findUser } from '../../os/accounts.js';
-import type { Ending } from '../../sources/process-ending.js';
+import type { Ending } from '../../process/ending.js';
 import { Source } from '../../sources/source.js';
 
 /** How long a scheduled command may take, if it has no `timeout` and a calendar for its turns. */

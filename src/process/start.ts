@@ -5,10 +5,10 @@ import { messageOf } from '../model/errors.js';
 import type { Account } from '../os/accounts.js';
 import { openPipe, openRawTerminal, readAvailable, setNonBlocking, type Channel } from '../os/descriptors.js';
 import type { Exit } from '../os/spawn.js';
-import { endingOf, failedToStart, timeLimitPassed, type Ending, type StopCause } from './process-ending.js';
-import { ProcessGroup } from './process-group.js';
-import { STAGE_REPORTS, launchPlan } from './process-launch.js';
-import { OutputReader } from './process-output.js';
+import { endingOf, failedToStart, timeLimitPassed, type Ending, type StopCause } from './ending.js';
+import { ProcessGroup } from './group.js';
+import { STAGE_REPORTS, launchPlan } from './launch.js';
+import { OutputReader } from './output.js';
 
 export type Stream = 'stdout' | 'stderr';
 

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { reap, signalGroup, spawnLeader, type Exit, type Program } from '../os/spawn.js';
-import { GRACE_MS, ensureWatchdog, guardGroup, releaseGroup } from './process-watchdog.js';
+import { GRACE_MS, ensureWatchdog, guardGroup, releaseGroup } from './watchdog.js';
 
 const { SIGCONT, SIGKILL, SIGTERM } = constants.signals;
 const LEFTOVER_POLL_MS = 50;
