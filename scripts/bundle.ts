@@ -1,4 +1,4 @@
-// Rewrites the three programs as a few large files. Loading the YAML libraries and our own modules one by one takes
+// Rewrites the programs as a few large files. Loading the YAML libraries and our own modules one by one takes
 // longer than most of what the command line then does, and leaves the agent larger.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -15,7 +15,7 @@ const { dependencies } = JSON.parse(read('package.json')) as { dependencies: Rec
 rmSync(CHUNKS, { recursive: true, force: true });
 await build({
   absWorkingDir: PACKAGE_ROOT,
-  entryPoints: ['src/agent/main.ts', 'src/cli/main.ts', 'src/config/parse-apart-main.ts'],
+  entryPoints: ['src/**/*main.ts'],
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Makes a fresh machine ready: PCP, the npm packages and the build. Quick when all is in place.
-#   setup.sh [GROUP...]    also installs what these need: optional (tests), bench, fleet
+#   setup.sh [GROUP...]    also installs what these need: optional (tests), bench, packages, fleet
 set -eu
 scripts=$(dirname "$0")
 
@@ -21,6 +21,10 @@ optional  git                           git                 git
 optional  script                        bsdutils            util-linux-script
 optional  bindfs                        bindfs              bindfs
 optional  logrotate                     logrotate           logrotate
+optional  tcpdump                       tcpdump             tcpdump
+optional  saslpasswd2                   sasl2-bin           cyrus-sasl
+optional  nginx                         nginx-light         nginx
+optional  journalctl                    systemd             systemd
 optional  perl:PCP::MMV                 libpcp-mmv-perl     perl-PCP-MMV
 bench     mtail                         mtail               -
 bench     gcc                           gcc                 gcc
@@ -30,6 +34,8 @@ bench     /usr/include/pcp/mmv_stats.h  libpcp-mmv1-dev     pcp-libs-devel
 bench     /usr/include/pcp/import.h     libpcp-import1-dev  pcp-libs-devel
 bench     perl:PCP::MMV                 libpcp-mmv-perl     perl-PCP-MMV
 bench     python:pcp                    python3-pcp         python3-pcp
+packages  dpkg-deb                      dpkg                dpkg
+packages  rpmbuild                      rpm                 rpm-build
 fleet     valkey-server,redis-server    redis-server        valkey
 fleet     prometheus                    prometheus          golang-github-prometheus
 TABLE
