@@ -10,9 +10,9 @@ needs() {
 base      pmval                         pcp                 pcp
 base      setpriv                       util-linux          util-linux
 base      vmstat                        procps              procps-ng
+base      ip                            iproute2            iproute
 optional  iostat                        sysstat             sysstat
 optional  strace                        strace              strace
-optional  ss                            iproute2            iproute
 optional  perf                          linux-perf          perf
 optional  gcc                           gcc                 gcc
 optional  /usr/include/stdio.h          libc6-dev           glibc-devel

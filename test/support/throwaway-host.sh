@@ -26,6 +26,9 @@ for folder; do
     mkdir -p "$folder" && mount -n --rbind /run/kept/$n "$folder"
 done
 
+# A new network has its loopback down, and PCP's scripts ping it.
+ip link set lo up
+
 # A small pmcd with no pipe agent, whatever this machine has, and patient with a loaded one.
 . /etc/pcp.conf
 {
