@@ -6,6 +6,8 @@ export interface SpecProblem {
   readonly path: readonly (string | number)[];
   readonly message: string;
   readonly hint: string;
+  /** An error, unless given. */
+  readonly severity?: 'warning';
 }
 
 /** `any` when only the lines themselves can tell. */

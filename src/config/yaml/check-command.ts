@@ -1,17 +1,14 @@
 import { Cron } from 'croner';
-import { checkSpec } from '../../extract/check-spec.js';
 import { messageOf } from '../../model/errors.js';
 import { checkHabits } from './check-habits.js';
-import { extractionOf } from './compile.js';
 import type { Finding } from './findings.js';
+import { checkRuleKeys } from './rules.js';
 import type { CommandKeys } from './schema.js';
 
 type Key = keyof CommandKeys;
 
-const MAX_COLUMNS = 1000;
 const PROCESS_KEYS: Key[] = ['params', 'env', 'cwd', 'stderr', 'pty', 'timeout', 'stop_signal'];
 const REQUEST_KEYS: Key[] = ['max_running', 'overflow'];
-const EXTRACTION_KEYS: Key[] = ['format', 'columns', 'header', 'skip', 'match', 'time'];
 
 /** What is wrong with how a command's well-typed keys go together. */
 export function checkCommand(name: string, keys: CommandKeys): Finding[] {
@@ -20,7 +17,8 @@ export function checkCommand(name: string, keys: CommandKeys): Finding[] {
     ...checkAction(keys),
     ...checkSchedule(keys),
     ...checkIdleKeys(keys),
-    ...checkMetrics(keys),
+    ...checkMetricsStart(keys),
+    ...checkRuleKeys(keys),
     ...checkHabits(keys),
   ];
 }
@@ -94,32 +92,11 @@ function* checkIdleKeys(keys: CommandKeys): Generator<Finding> {
   }
 }
 
-function* checkMetrics(keys: CommandKeys): Generator<Finding> {
-  const spec = extractionOf(keys);
-  if (!spec) {
-    for (const key of EXTRACTION_KEYS.filter((name) => name in keys)) {
-      yield {
-        path: [key],
-        message: `${key} needs metrics`,
-        hint: 'add metrics, or remove it: readers get every line',
-      };
-    }
-    return;
-  }
-  if (keys.start === undefined && keys.follow === undefined) {
-    yield {
-      path: ['metrics'],
-      message: 'metrics need start or follow',
-      hint: 'add start: always, or a schedule',
-    };
-  }
-  if (spec.columns && spec.columns.length > MAX_COLUMNS) {
-    yield {
-      path: ['columns'],
-      message: `there are over ${MAX_COLUMNS} columns`,
-      hint: 'the last takes the rest',
-    };
-  } else {
-    yield* checkSpec(spec);
-  }
+function* checkMetricsStart({ metrics, start, follow }: CommandKeys): Generator<Finding> {
+  if (!metrics || start !== undefined || follow !== undefined) return;
+  yield {
+    path: ['metrics'],
+    message: 'metrics need start or follow',
+    hint: 'add start: always, or a schedule',
+  };
 }

@@ -1,7 +1,8 @@
 import { ANY, type Location, type Rule } from '../../access/rule.js';
-import type { ExtractionSpec, MetricSpec } from '../../extract/spec.js';
 import type { Action, Command, Parameter, Start } from '../command.js';
+import { defined } from './defined.js';
 import type { KeyPath } from './document.js';
+import { extractionOf } from './rules.js';
 import type { CommandKeys } from './schema.js';
 
 const DEFAULT_TIMEOUT_MS = 600_000;
@@ -33,7 +34,7 @@ export function compileCommand(name: string, at: Location, keys: CommandKeys): C
   });
 }
 
-export function compileRules(
+export function compileAccessRules(
   command: string,
   keys: CommandKeys,
   locate: (path: KeyPath) => Location,
@@ -61,18 +62,6 @@ export function parametersOf({ params = {} }: CommandKeys): Parameter[] {
   return Object.entries(params).map(([name, keys]) => ({ name, ...keys, type: keys?.type ?? 'string' }));
 }
 
-export function extractionOf(keys: CommandKeys): ExtractionSpec | undefined {
-  const { format, columns, header, skip, match, time, metrics } = keys;
-  if (!metrics) return undefined;
-  const specs = Object.entries(metrics).map(
-    ([name, { max_series, expire, ...same }]): [string, MetricSpec] => [
-      name,
-      defined({ ...same, maxSeries: max_series, expireMs: expire }),
-    ],
-  );
-  return defined({ format, columns, header, skip, match, time, metrics: Object.fromEntries(specs) });
-}
-
 function actionOf({ run, follow, from = 'end' }: CommandKeys): Action | undefined {
   if (run === undefined) return follow === undefined ? undefined : { kind: 'follow', pattern: follow, from };
   return typeof run === 'string' ? { kind: 'shell', text: run } : { kind: 'argv', argv: run };
@@ -87,9 +76,4 @@ function startOf({ start, follow }: CommandKeys): Start {
 function defaultTimeout({ kind }: Start): number | undefined {
   if (kind === 'request') return DEFAULT_TIMEOUT_MS;
   return kind === 'always' ? Infinity : undefined;
-}
-
-/** Leaves out what is undefined, so that equal commands are deeply equal. */
-function defined<const Value extends object>(value: Value): Value {
-  return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as Value;
 }

@@ -5,7 +5,7 @@ import { duplicateName, firstProblems, formatProblem, type Problem } from '../pr
 import type { SourceFile } from '../scan.js';
 import { checkCommand } from './check-command.js';
 import { checkParameters } from './check-parameters.js';
-import { compileCommand, compileRules } from './compile.js';
+import { compileCommand, compileAccessRules } from './compile.js';
 import { isMapping, YamlFile, type Data, type KeyPath } from './document.js';
 import { findingsOf, type Finding } from './findings.js';
 import { commandKeys, fileKeys, type CommandKeys } from './schema.js';
@@ -34,7 +34,7 @@ export function parseYaml({ path, text }: SourceFile): FileContents {
       const { keys, findings } = readCommand(name, data);
       if (findings.some(({ severity }) => severity === undefined)) broken++;
       problems.push(locateAll(findings, locate));
-      rules.push(compileRules(name, keys, locate));
+      rules.push(compileAccessRules(name, keys, locate));
       const [first, command] = [commands.get(name), compileCommand(name, locate([]), keys)];
       if (command && first) problems.push([duplicateName(command, first)]);
       else if (command) commands.set(name, command);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { FORMATS, METRIC_TYPES } from '../../extract/spec.js';
+import { ruleKeys } from './rules.js';
 import {
   absolutePath,
   accountName,
@@ -9,7 +9,6 @@ import {
   keys,
   listOf,
   mapOf,
-  number,
   oneOf,
   positiveInteger,
   text,
@@ -30,27 +29,6 @@ const parameter = keys({
 }).partial();
 
 const accounts = keys({ users: listOf(accountName), groups: listOf(accountName) }).partial();
-
-const metric = keys({
-  type: oneOf(METRIC_TYPES).describe('What is done with each line'),
-  ...keys({
-    help: text.describe("The metric's help text"),
-    match: text.describe('A JavaScript regex that selects lines; its named groups become fields'),
-    value: text.describe('The field that holds the number'),
-    scale: number.describe('Multiplies each value'),
-    integer: boolean.describe('Keeps values as exact 64-bit integers'),
-    unit: text.describe('Such as byte, Kbyte, sec, count or byte/sec'),
-    buckets: listOf(number).describe("A histogram's upper bounds, rising"),
-    by: z
-      .union([listOf(text), mapOf(text)], 'a list of fields, or a mapping of label to field')
-      .describe('Fields that make instances, or label name to field'),
-    when: mapOf(text).describe('Field to a regex that its whole value must match'),
-    unless: mapOf(text).describe('Field to a regex that its whole value must not match'),
-    series: listOf(mapOf(text)).describe('Instances that exist at zero from the start'),
-    max_series: positiveInteger.describe('Past this many instances, lines count under overflow'),
-    expire: duration.describe('An instance that is idle for this long goes'),
-  }).partial().shape,
-});
 
 const start = z.union(
   [z.literal('always'), keys({ every: duration, cron: text }).partial()],
@@ -84,15 +62,7 @@ export const commandKeys = keys({
   start: start.describe('Runs the command without being asked'),
   follow: absolutePath.describe('A file, or a glob of files, to follow in place of running a command'),
   from: oneOf(['start', 'end']).describe('Where to begin in a followed file that exists already'),
-  format: oneOf(FORMATS).describe('How a line splits into fields'),
-  columns: listOf(text).describe('Column names, from the left'),
-  header: text.describe('A regex for the line that starts a table'),
-  skip: keys({ rows: integer, tables: integer })
-    .partial()
-    .describe('What to pass over at the start of a run'),
-  match: text.describe('A JavaScript regex that selects lines; its named groups become fields'),
-  time: keys({ field: text, format: text }).describe("Where import finds a line's time"),
-  metrics: mapOf(metric).describe('Published as pipe.metrics.COMMAND.NAME'),
+  ...ruleKeys.shape,
 }).partial();
 
 export type CommandKeys = z.output<typeof commandKeys>;
