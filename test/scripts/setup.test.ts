@@ -28,7 +28,7 @@ async function setUp({ programs, uid, groups = [] }) {
   return { status, stderr, steps };
 }
 
-const BASE = ['setpriv', 'vmstat'];
+const BASE = ['setpriv', 'vmstat', 'ip'];
 
 test.each(['apt-get', 'dnf'])(
   'a missing PCP comes through %s, or the one command is printed',
