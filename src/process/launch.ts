@@ -1,11 +1,8 @@
-import { existsSync } from 'node:fs';
-import { isDeepStrictEqual } from 'node:util';
 import type { Command, Invocation } from '../config/command.js';
 import type { Account } from '../os/accounts.js';
 import { SYSTEM_PATH } from '../os/system-path.js';
 import type { Program } from '../os/spawn.js';
-
-const SETPRIV_PATHS = ['/usr/bin/setpriv', '/bin/setpriv'];
+import { setprivPrefix } from './privileges.js';
 
 /** The last stage says on descriptor 3 that it is about to run the command, or which step failed. */
 export const STAGE_REPORTS = { ready: 'R', noFolder: 'D', noProgram: 'P', notExecutable: 'X' } as const;
@@ -26,7 +23,7 @@ export function launchPlan(
   const folder = command.cwd === undefined ? [] : [command.cwd];
   const { name, home, shell } = account;
   return {
-    argv: [...dropTo(account), '/bin/sh', '-c', stage, 'pcp-pipe', ...folder, ...invocation.argv],
+    argv: [...setprivPrefix(account), '/bin/sh', '-c', stage, 'pcp-pipe', ...folder, ...invocation.argv],
     env: { PATH: SYSTEM_PATH, HOME: home, USER: name, LOGNAME: name, SHELL: shell || '/bin/sh', ...carried },
   };
 }
@@ -43,22 +40,4 @@ function stageScript(carriers: readonly string[], hasFolder: boolean): string {
     `printf ${ready} >&3`,
     'exec "$@" 3>&-',
   ].join('\n');
-}
-
-function dropTo({ name, uid, gid, groups }: Account): string[] {
-  const ownUid = process.geteuid?.();
-  if (ownUid !== 0) {
-    if (ownUid === uid) return [];
-    throw new Error(`it runs as ${name}, and an unprivileged agent runs only its own user's commands`);
-  }
-  const wanted = new Set([gid, ...groups]);
-  // Node lists the effective gid among the groups.
-  const held = new Set(process.getgroups?.());
-  const hasOwnRights = uid === 0 && gid === process.getegid?.() && isDeepStrictEqual(wanted, held);
-  if (hasOwnRights) return [];
-  const setpriv = SETPRIV_PATHS.find((path) => existsSync(path));
-  if (!setpriv) throw new Error('setpriv, from util-linux, is not installed');
-  // setpriv tries each id as a name first. No account's name starts with a plus.
-  const groupList = [...wanted].map((id) => `+${id}`).join(',');
-  return [setpriv, `--reuid=+${uid}`, `--regid=+${gid}`, `--groups=${groupList}`, '--inh-caps=-all', '--'];
 }
