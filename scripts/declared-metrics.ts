@@ -4,5 +4,5 @@ import type { Metric } from '../src/pmda/index.js';
 
 /** The agent's metrics for their names, ids and help. They cannot be read, as no agent stands behind them. */
 export function declaredMetrics(): Metric[] {
-  return fixedMetrics({ switchboard: { commands: { serial: 0 } } } as AgentView);
+  return fixedMetrics({ sessions: { commands: { serial: 0 } } } as AgentView);
 }

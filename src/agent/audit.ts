@@ -1,7 +1,7 @@
 import type { Identity } from '../pmda/index.js';
 import type { Ending } from '../process/ending.js';
+import { isFailure } from './commands/instance.js';
 import type { Log } from './log.js';
-import { isFailure } from './registry.js';
 
 /** Who asked for what. It opens each of a run's lines in the log. */
 export interface Subject {

@@ -7,13 +7,19 @@ import { withDeadline } from '../os/deadline.js';
 import { pcpSetting } from '../os/pcp-conf.js';
 import { serveAgent, type Agent } from '../pmda/index.js';
 import { GRACE_MS } from '../process/watchdog.js';
-import { CommandIds } from './command-ids.js';
+import { Budget } from '../queue/budget.js';
+import type { RunServices } from './clients/run.js';
+import { Sessions } from './clients/sessions.js';
+import { CommandIds } from './commands/command-ids.js';
+import { Registry } from './commands/registry.js';
+import { SourceQueues } from './commands/source-queues.js';
 import type { Flags } from './flags.js';
 import { LazySources } from './lazy-sources.js';
 import { openLog, type Log } from './log.js';
 import { fixedMetrics } from './metrics/all.js';
-import { Registry } from './registry.js';
-import { Switchboard } from './switchboard.js';
+import { parameterPmids } from './metrics/parameter-ids.js';
+import { StoreHandler } from './store/handler.js';
+import { RunLimits } from './store/run-limits.js';
 
 /** Puts the agent together and serves pmcd. It resolves when the configuration has been loaded. */
 export async function startAgent(flags: Flags): Promise<void> {
@@ -25,16 +31,25 @@ export async function startAgent(flags: Flags): Promise<void> {
     log.config.warn(message),
   );
   const registry = new Registry(ids);
-  const switchboard = new Switchboard(registry, flags, log);
+  const services: RunServices = {
+    budget: new Budget(flags.memory),
+    pmids: parameterPmids(flags.domain),
+    log,
+    stallLimitMs: flags.stallLimit,
+  };
+  const sourceQueues = new SourceQueues(registry, services);
+  const sessions = new Sessions(registry, sourceQueues, log);
+  const stores = new StoreHandler(registry, new RunLimits(flags), sourceQueues, services);
   const sources = new LazySources({
     stateFolder,
     log,
-    observer: switchboard.streams.observer,
+    observer: sourceQueues.observer,
     onMetrics: (extracted) => agent.setMetrics([...metrics, ...extracted]),
   });
   const metrics = fixedMetrics({
     registry,
-    switchboard,
+    sessions,
+    stores,
     memoryBytes: flags.memory,
     clientCount: () => agent.clientCount,
     extractionCounts: ({ name }) => sources.counts(name),
@@ -45,8 +60,8 @@ export async function startAgent(flags: Flags): Promise<void> {
   const watching = watchConfiguration(flags.config, (configuration) => {
     registry.load(configuration);
     logLoad(log, configuration);
-    switchboard.review();
-    sources.apply(registry.entries.filter((entry) => entry.isAlwaysOn).map(({ command }) => command));
+    sessions.review();
+    sources.apply(registry.instances.filter((instance) => instance.isAlwaysOn).map(({ command }) => command));
   });
 
   const ready = watching.then(() => sources.applied);
@@ -57,10 +72,10 @@ export async function startAgent(flags: Flags): Promise<void> {
     labels: { agent: 'pipe' },
     metrics,
     ready,
-    onLeave: (client) => switchboard.leave(client),
+    onLeave: (client) => sessions.leave(client),
     onError: (error) => log.runs.error({ err: error }, messageOf(error)),
     async onStop() {
-      await withDeadline(Promise.all([switchboard.stopRuns(), sources.stop()]), GRACE_MS + 1000).then(
+      await withDeadline(Promise.all([stores.stopRuns(), sources.stop()]), GRACE_MS + 1000).then(
         () => log.runs.info('the agent has stopped'),
         (error: unknown) =>
           log.runs.error({ err: error }, 'the agent has stopped, though not all commands had ended'),

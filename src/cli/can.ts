@@ -30,7 +30,7 @@ export function register(program: Command): void {
 
 async function can(user: string, name: string, { config, json }: Options): Promise<void> {
   const { loadWholeConfiguration } = await import('../config/check.js');
-  const { authorize } = await import('../config/authorize.js');
+  const { authorize } = await import('../agent/store/authorize.js');
   const { findUser, findUserById } = await import('../os/accounts.js');
 
   const configuration = await loadWholeConfiguration(config);

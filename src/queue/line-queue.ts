@@ -1,10 +1,10 @@
 import { LineSplitter, NEWLINE, type BatchKind } from '../lines/splitter.js';
 import type { Budget, Overflow } from './budget.js';
-import type { Batch } from './pack-lines.js';
-import { Ring, hasRoom, type Delivery, type Position } from './ring.js';
+import type { StampedLines } from './pack-lines.js';
+import { Ring, hasRoom, type Delivery, type RingOffset } from './ring.js';
 
 /** Adds up what passes through a queue. */
-export class Tally {
+export class LineCounts {
   lines = 0;
   /** Each line's length plus one. */
   bytes = 0;
@@ -20,7 +20,7 @@ export interface QueueOptions {
   /** The PMID of the parameter that marks a record which no newline ended. */
   readonly partialPmid: number;
   /** Counted here too: a total over several queues. */
-  readonly total: Tally;
+  readonly total: LineCounts;
   /** Whether the writer should hold off. Called when that changes, and only if `overflow` is `wait`. */
   onFull?(full: boolean): void;
 }
@@ -29,12 +29,12 @@ const ONE_NEWLINE = Buffer.of(NEWLINE);
 
 /** Turns a command's output into event records, and holds them for its readers. */
 export class LineQueue {
-  readonly tally = new Tally();
+  readonly counts = new LineCounts();
   readonly ring: Ring;
-  readonly #readers = new Set<Position>();
+  readonly #readers = new Set<RingOffset>();
   readonly #splitters = new Map<number, LineSplitter>();
   /** What had already been read when the share ran out. */
-  #backlog: Batch[] = [];
+  #backlog: StampedLines[] = [];
 
   constructor(private readonly options: QueueOptions) {
     this.ring = new Ring(options.budget, options.overflow);
@@ -48,7 +48,7 @@ export class LineQueue {
   write(pmid: number, bytes: Buffer): void {
     const splitter =
       this.#splitters.get(pmid) ??
-      new LineSplitter((lines, kind) => this.#take(pmid, lines, kind), this.options.budget.maxLineBytes);
+      new LineSplitter((cut, kind) => this.#take(pmid, cut, kind), this.options.budget.maxLineBytes);
     this.#splitters.set(pmid, splitter);
     splitter.push(bytes);
   }
@@ -59,43 +59,43 @@ export class LineQueue {
     this.#splitters.clear();
   }
 
-  /** A new reader's position: it gets what comes from now on. */
-  join(): Position {
-    const position = { ...this.ring.end };
-    this.#readers.add(position);
-    return position;
+  /** A new reader's offset: it gets what comes from now on. */
+  join(): RingOffset {
+    const offset = { ...this.ring.end };
+    this.#readers.add(offset);
+    return offset;
   }
 
-  leave(position: Position): void {
-    this.#readers.delete(position);
+  leave(offset: RingOffset): void {
+    this.#readers.delete(offset);
     this.#releaseFetched();
     if (this.#readers.size === 0) this.#setBacklog([]);
   }
 
-  hasMoreFor(position: Position): boolean {
-    return position.records < this.ring.end.records || this.#backlog.length > 0;
+  hasMoreFor(offset: RingOffset): boolean {
+    return offset.records < this.ring.end.records || this.#backlog.length > 0;
   }
 
   /** How many records were dropped before this reader could fetch them. */
-  takeMissed(position: Position): number {
-    const missed = this.ring.catchUp(position);
+  takeMissed(offset: RingOffset): number {
+    const missed = this.ring.catchUp(offset);
     this.#count('missed', missed);
     return missed;
   }
 
   /** The backlog follows the ring straight into the reply, so a run makes progress even with no share at all. */
-  deliver(position: Position, delivery: Delivery): void {
+  deliver(offset: RingOffset, delivery: Delivery): void {
     const copy = (): void => {
-      this.ring.copy(position, delivery);
+      this.ring.copy(offset, delivery);
       this.#releaseFetched();
     };
     copy();
-    const left: Batch[] = [];
-    for (const batch of this.#backlog) {
+    const left: StampedLines[] = [];
+    for (const lines of this.#backlog) {
       let from = 0;
-      for (; from < batch.bytes.length && hasRoom(delivery); copy()) from = this.ring.addPassing(batch, from);
-      if (left.length === 0) from = this.ring.add(batch, from);
-      if (from < batch.bytes.length) left.push({ ...batch, bytes: batch.bytes.subarray(from) });
+      for (; from < lines.bytes.length && hasRoom(delivery); copy()) from = this.ring.addPassing(lines, from);
+      if (left.length === 0) from = this.ring.add(lines, from);
+      if (from < lines.bytes.length) left.push({ ...lines, bytes: lines.bytes.subarray(from) });
     }
     this.#setBacklog(left);
   }
@@ -110,16 +110,16 @@ export class LineQueue {
     if (kind === 'piece' && !this.#splitters.get(pmid)?.inLongLine) this.#count('split', 1);
   }
 
-  /** Returns how many lines the batch has. */
-  #enqueue(batch: Batch): number {
-    if (this.#readers.size === 0) return countLines(batch.bytes);
+  /** Returns how many lines there are. */
+  #enqueue(lines: StampedLines): number {
+    if (this.#readers.size === 0) return countLines(lines.bytes);
     const before = this.ring.end.records;
-    const left = batch.bytes.subarray(this.#backlog.length > 0 ? 0 : this.ring.add(batch, 0));
-    if (left.length > 0) this.#setBacklog([...this.#backlog, { ...batch, bytes: Buffer.from(left) }]);
+    const left = lines.bytes.subarray(this.#backlog.length > 0 ? 0 : this.ring.add(lines, 0));
+    if (left.length > 0) this.#setBacklog([...this.#backlog, { ...lines, bytes: Buffer.from(left) }]);
     return this.ring.end.records - before + countLines(left);
   }
 
-  #setBacklog(backlog: Batch[]): void {
+  #setBacklog(backlog: StampedLines[]): void {
     const changed = backlog.length > 0 !== this.#backlog.length > 0;
     this.#backlog = backlog;
     if (changed) this.options.onFull?.(backlog.length > 0);
@@ -131,8 +131,8 @@ export class LineQueue {
     this.ring.releaseBefore(slowest);
   }
 
-  #count(field: keyof Tally, amount: number): void {
-    this.tally[field] += amount;
+  #count(field: keyof LineCounts, amount: number): void {
+    this.counts[field] += amount;
     this.options.total[field] += amount;
   }
 }

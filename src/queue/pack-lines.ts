@@ -16,27 +16,27 @@ const POINT = EVENT_FLAGS.point;
 const STRING_BLOCK = TYPE_CODES.string << 24;
 const FOUR_NEWLINES = NEWLINE * 0x01010101;
 
-/** Lines that were read together. */
-export interface Batch {
+/** Lines that were read together, and so share a timestamp. */
+export interface StampedLines {
   /** Ends in a newline, and holds no NUL. */
   readonly bytes: Buffer;
   readonly readAtMs: number;
   /** The event parameter that carries the text. */
   readonly pmid: number;
-  /** A second parameter, for a batch of one line whose newline was not really there. */
+  /** A second parameter, for a single line whose newline was not really there. */
   readonly markerPmid?: number;
 }
 
 /** The size of the record for the line that starts at `from`. */
-export function recordBytes({ bytes, markerPmid }: Batch, from: number): number {
+export function recordBytes({ bytes, markerPmid }: StampedLines, from: number): number {
   return (
     TEXT_AT + padded(bytes.indexOf(NEWLINE, from) - from + 1) + (markerPmid === undefined ? 0 : MARKER_BYTES)
   );
 }
 
 /** Adds a record for each line from `from` on, within `room` bytes, and returns the offset of the first line left. */
-export function packLines(batch: Batch, from: number, page: Page, room: number): number {
-  const { bytes, pmid, readAtMs } = batch;
+export function packLines(lines: StampedLines, from: number, page: Page, room: number): number {
+  const { bytes, pmid, readAtMs } = lines;
   const input = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const output = page.view;
   const seconds = Math.floor(readAtMs / 1000) | 0;
@@ -82,7 +82,7 @@ export function packLines(batch: Batch, from: number, page: Page, room: number):
   page.length = record;
   page.records = records;
   page.lastRecordAt = lastRecordAt;
-  if (batch.markerPmid !== undefined) addMarker(page, batch.markerPmid);
+  if (lines.markerPmid !== undefined) addMarker(page, lines.markerPmid);
   return line;
 }
 

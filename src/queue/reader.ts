@@ -4,7 +4,7 @@ import type { ByteWriter } from '../wire/byte-writer.js';
 import { writeEventRecord, type PackedEvents } from '../wire/encode-values.js';
 import type { LineQueue } from './line-queue.js';
 import { FLAGS_AT } from './pack-lines.js';
-import type { Delivery, Position } from './ring.js';
+import type { Delivery, RingOffset } from './ring.js';
 
 /** Each value takes at most half of what is left of this, so one busy command cannot crowd out the next. */
 const REPLY_BYTES = 8 * 2 ** 20;
@@ -14,17 +14,17 @@ const MAX_MISSED_PER_RECORD = 2 ** 31 - 1;
 
 /** One client's place in a queue. It puts START and END on the records as they leave. */
 export class QueueReader implements PackedEvents {
-  #position: Position | undefined;
+  #offset: RingOffset | undefined;
   #startOwed: boolean;
   #endedAtMs: number | undefined;
   #finished = false;
 
-  /** A reader that joins a stream under way gets no START. */
+  /** A reader that joins a source under way gets no START. */
   constructor(
     readonly queue: LineQueue,
     { fromStart }: { fromStart: boolean },
   ) {
-    this.#position = queue.join();
+    this.#offset = queue.join();
     this.#startOwed = fromStart;
   }
 
@@ -35,7 +35,7 @@ export class QueueReader implements PackedEvents {
 
   /** Whether it holds no place in the queue any more. */
   get hasLeft(): boolean {
-    return this.#position === undefined;
+    return this.#offset === undefined;
   }
 
   get hasRecords(): boolean {
@@ -49,17 +49,17 @@ export class QueueReader implements PackedEvents {
 
   /** Gives up what is queued, and what is yet to come. Only END is left to fetch. */
   leave(): void {
-    if (this.#position) this.queue.leave(this.#position);
-    this.#position = undefined;
+    if (this.#offset) this.queue.leave(this.#offset);
+    this.#offset = undefined;
   }
 
   writeRecords(out: ByteWriter): number {
     const maxRecords = this.queue.ring.overflow === 'wait' ? RECORDS_PER_VALUE : Infinity;
-    const maxOffset = out.length + (REPLY_BYTES - out.length) / 2;
-    const delivery: Delivery = { out, maxOffset, maxRecords, records: 0, lastRecordAt: undefined };
-    if (this.#position) writeMissed(this.queue.takeMissed(this.#position), delivery);
+    const maxBytes = out.length + (REPLY_BYTES - out.length) / 2;
+    const delivery: Delivery = { out, maxBytes, maxRecords, records: 0, lastRecordAt: undefined };
+    if (this.#offset) writeMissed(this.queue.takeMissed(this.#offset), delivery);
     const firstRecordAt = out.length;
-    if (this.#position) this.queue.deliver(this.#position, delivery);
+    if (this.#offset) this.queue.deliver(this.#offset, delivery);
     if (this.#endedAtMs !== undefined && !this.#finished && !this.#hasLines())
       this.#writeEnd(delivery, this.#endedAtMs);
     if (this.#startOwed && out.length > firstRecordAt) {
@@ -70,7 +70,7 @@ export class QueueReader implements PackedEvents {
   }
 
   #hasLines(): boolean {
-    return this.#position !== undefined && this.queue.hasMoreFor(this.#position);
+    return this.#offset !== undefined && this.queue.hasMoreFor(this.#offset);
   }
 
   #writeEnd(delivery: Delivery, endedAtMs: number): void {

@@ -1,10 +1,10 @@
 import type { ByteWriter } from '../wire/byte-writer.js';
 import type { Budget, Holder, Overflow } from './budget.js';
-import { packLines, recordBytes, type Batch } from './pack-lines.js';
+import { packLines, recordBytes, type StampedLines } from './pack-lines.js';
 import type { Page } from './page.js';
 
-/** A place in the stream of all records ever added. */
-export interface Position {
+/** How far into all the records ever added a reader has got. */
+export interface RingOffset {
   records: number;
   bytes: number;
 }
@@ -12,21 +12,21 @@ export interface Position {
 /** What one reply has been given so far. */
 export interface Delivery {
   readonly out: ByteWriter;
-  /** No page is started past this offset, or this many records. */
-  readonly maxOffset: number;
+  /** No page is started past this length of reply, or this many records. */
+  readonly maxBytes: number;
   readonly maxRecords: number;
   records: number;
   lastRecordAt: number | undefined;
 }
 
-export function hasRoom({ out, maxOffset, records, maxRecords }: Delivery): boolean {
-  return out.length < maxOffset && records < maxRecords;
+export function hasRoom({ out, maxBytes, records, maxRecords }: Delivery): boolean {
+  return out.length < maxBytes && records < maxRecords;
 }
 
 /** The records that some reader has yet to fetch, oldest first. */
 export class Ring implements Holder {
-  readonly #start: Position = { records: 0, bytes: 0 };
-  readonly #end: Position = { records: 0, bytes: 0 };
+  readonly #start: RingOffset = { records: 0, bytes: 0 };
+  readonly #end: RingOffset = { records: 0, bytes: 0 };
   #head: Page | undefined;
   #tail: Page | undefined;
 
@@ -39,49 +39,49 @@ export class Ring implements Holder {
     return this.#end.bytes - this.#start.bytes;
   }
 
-  get end(): Readonly<Position> {
+  get end(): Readonly<RingOffset> {
     return this.#end;
   }
 
-  /** Adds lines while the budget allows, and returns the offset of the first one left. A dropping ring takes all. */
-  add(batch: Batch, from: number): number {
-    while (from < batch.bytes.length) {
-      const needed = recordBytes(batch, from);
+  /** Adds lines while the budget allows, and returns where the first one left starts. A dropping ring takes all. */
+  add(lines: StampedLines, from: number): number {
+    while (from < lines.bytes.length) {
+      const needed = recordBytes(lines, from);
       const allowance = this.budget.allowance(this);
       if (needed <= allowance) {
         const room = Math.min(allowance, Math.max(needed, this.budget.pages.pageBytes));
         this.budget.makeRoom(room);
-        from = this.#addPage(batch, from, needed, room);
-      } else if (this.overflow === 'drop') from = this.#dropLine(batch, from);
+        from = this.#addPage(lines, from, needed, room);
+      } else if (this.overflow === 'drop') from = this.#dropLine(lines, from);
       else break;
     }
     return from;
   }
 
   /** Adds one page outside the budget, for a caller that copies it into a reply before anything else runs. */
-  addPassing(batch: Batch, from: number): number {
-    return this.#addPage(batch, from, recordBytes(batch, from), Infinity);
+  addPassing(lines: StampedLines, from: number): number {
+    return this.#addPage(lines, from, recordBytes(lines, from), Infinity);
   }
 
-  /** Moves a position that has fallen off the ring to its start, and returns how many records it missed. */
-  catchUp(position: Position): number {
-    const missed = Math.max(0, this.#start.records - position.records);
-    if (missed > 0) Object.assign(position, this.#start);
+  /** Moves an offset that has fallen off the ring to its start, and returns how many records it missed. */
+  catchUp(offset: RingOffset): number {
+    const missed = Math.max(0, this.#start.records - offset.records);
+    if (missed > 0) Object.assign(offset, this.#start);
     return missed;
   }
 
-  /** Copies the records after a position into a reply, and moves the position past them. */
-  copy(position: Position, delivery: Delivery): void {
+  /** Copies the records after an offset into a reply, and moves the offset past them. */
+  copy(offset: RingOffset, delivery: Delivery): void {
     const { out } = delivery;
     let { bytes: pageStart, records } = this.#start;
     for (let page = this.#head; page && hasRoom(delivery); pageStart += page.length, page = page.next) {
       records += page.records;
-      if (records <= position.records) continue;
-      out.bytes(page.bytes.subarray(position.bytes - pageStart, page.length));
-      delivery.records += records - position.records;
+      if (records <= offset.records) continue;
+      out.bytes(page.bytes.subarray(offset.bytes - pageStart, page.length));
+      delivery.records += records - offset.records;
       delivery.lastRecordAt = out.length - page.length + page.lastRecordAt;
-      position.records = records;
-      position.bytes = pageStart + page.length;
+      offset.records = records;
+      offset.bytes = pageStart + page.length;
     }
   }
 
@@ -101,10 +101,10 @@ export class Ring implements Holder {
     this.budget.pages.give(page);
   }
 
-  #addPage(batch: Batch, from: number, needed: number, room: number): number {
+  #addPage(lines: StampedLines, from: number, needed: number, room: number): number {
     const page = this.#pageWithRoom(needed);
     const { length, records } = page;
-    const reached = packLines(batch, from, page, Math.min(room, page.room));
+    const reached = packLines(lines, from, page, Math.min(room, page.room));
     this.#end.records += page.records - records;
     this.#end.bytes += page.length - length;
     this.budget.account(this, page.length - length);
@@ -120,9 +120,9 @@ export class Ring implements Holder {
   }
 
   /** A record larger than all the memory left pushes out everything before it, and then goes too. */
-  #dropLine(batch: Batch, from: number): number {
+  #dropLine(lines: StampedLines, from: number): number {
     this.releaseBefore(Infinity);
     this.#start.records = ++this.#end.records;
-    return batch.bytes.indexOf('\n', from) + 1;
+    return lines.bytes.indexOf('\n', from) + 1;
   }
 }

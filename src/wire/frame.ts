@@ -42,7 +42,7 @@ export function framePdu(out: ByteWriter, type: number, writeBody: () => void, f
   return out.written();
 }
 
-/** Cuts a byte stream into PDUs, copying each byte at most twice. It keeps the chunks that it is given. */
+/** Cuts incoming bytes into PDUs, copying each byte at most twice. It keeps the chunks that it is given. */
 export class PduFramer {
   #chunks: Buffer[] = [];
   #held = 0;

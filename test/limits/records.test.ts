@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { CommandIds } from '../../src/agent/command-ids.js';
+import { CommandIds } from '../../src/agent/commands/command-ids.js';
 import { Ledger } from '../../src/sources/follow/ledger.js';
 import { ByteWriter } from '../../src/wire/byte-writer.js';
 import { encodeLabels } from '../../src/wire/labels.js';

@@ -2,7 +2,7 @@ import { chmodSync, readFileSync, readdirSync, rmSync, symlinkSync, writeFileSyn
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { COMMAND_IDS_FORMAT } from '../../src/agent/command-ids.js';
+import { COMMAND_IDS_FORMAT } from '../../src/agent/commands/command-ids.js';
 import { StateFile } from '../../src/os/state-file.js';
 import { tempFolder } from '../support/programs.js';
 

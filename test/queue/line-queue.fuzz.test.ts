@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Budget } from '../../src/queue/budget.js';
-import { LineQueue, Tally } from '../../src/queue/line-queue.js';
+import { LineQueue, LineCounts } from '../../src/queue/line-queue.js';
 import { QueueReader } from '../../src/queue/reader.js';
 import { ByteWriter } from '../../src/wire/byte-writer.js';
 import { decodeEvents } from '../../src/wire/decode-values.js';
@@ -10,7 +10,7 @@ const [LINE, PARTIAL] = [3, 4];
 const MEMORY = 4096;
 
 function open(budget, overflow) {
-  const queue = new LineQueue({ budget, overflow, partialPmid: PARTIAL, total: new Tally() });
+  const queue = new LineQueue({ budget, overflow, partialPmid: PARTIAL, total: new LineCounts() });
   return { queue, reader: new QueueReader(queue, { fromStart: true }), written: '', records: [] };
 }
 
@@ -72,7 +72,7 @@ function checkRun({ queue, written, records }, budget) {
     records.filter(({ flags }) => flags & 2).length,
     records.filter(({ flags }) => flags & 4).length,
   ]).toEqual([1, 1]);
-  expect(queue.tally).toMatchObject({
+  expect(queue.counts).toMatchObject({
     lines: lines.length,
     missed: got.filter((text) => text === null).length,
   });

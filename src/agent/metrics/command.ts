@@ -1,6 +1,6 @@
 import { usageOf } from '../../config/describe.js';
 import { defineMetric, type Metric } from '../../pmda/index.js';
-import type { Entry } from '../registry.js';
+import type { CommandInstance } from '../commands/instance.js';
 import type { MetricGroup } from './view.js';
 
 type Shape = Pick<Metric, 'type' | 'semantics' | 'units'>;
@@ -13,36 +13,36 @@ const TIME: Shape = { type: 'u64', semantics: 'instant', units: 'sec' };
 const TEXT: Shape = { type: 'string', semantics: 'discrete' };
 
 export const commandMetrics: MetricGroup = (agent) => {
-  const { switchboard } = agent;
+  const { sessions } = agent;
   const metric = (
     item: number,
     name: string,
     shape: Shape,
     help: string,
-    value: (entry: Entry) => number | string | undefined,
+    value: (instance: CommandInstance) => number | string | undefined,
   ): Metric =>
     defineMetric({
       ...shape,
       name: `pipe.command.${name}`,
       id: { cluster: 3, item },
-      instances: switchboard.commands,
+      instances: sessions.commands,
       help,
-      read: (_client, entry) => value(entry),
+      read: (_client, instance) => value(instance),
     });
-  const extracted = (count: 'unmatched' | 'skipped') => (entry: Entry) =>
-    agent.extractionCounts(entry)?.[count] ?? 0;
+  const extracted = (count: 'unmatched' | 'skipped') => (instance: CommandInstance) =>
+    agent.extractionCounts(instance)?.[count] ?? 0;
 
   return [
-    metric(0, 'running', LEVEL, 'Runs going now, over all clients', (entry) => entry.running),
-    metric(1, 'starts', COUNTER, 'Runs started', (entry) => entry.starts),
+    metric(0, 'running', LEVEL, 'Runs going now, over all clients', (instance) => instance.running),
+    metric(1, 'starts', COUNTER, 'Runs started', (instance) => instance.starts),
     metric(
       2,
       'failures',
       COUNTER,
       'Runs that neither exited with 0 nor were stopped, and files that could not be followed',
-      (entry) => entry.failures,
+      (instance) => instance.failures,
     ),
-    metric(3, 'refused', COUNTER, 'Stores refused', (entry) => entry.refused),
+    metric(3, 'refused', COUNTER, 'Stores refused', (instance) => instance.refused),
     metric(4, 'lines', COUNTER, 'Lines printed', ({ output }) => output.lines),
     metric(5, 'bytes', BYTES, "Bytes printed: each line's length plus one", ({ output }) => output.bytes),
     metric(
@@ -61,13 +61,19 @@ export const commandMetrics: MetricGroup = (agent) => {
       'Values that were no number, and lines too costly to match',
       extracted('skipped'),
     ),
-    metric(10, 'last_status', STATUS, 'The exit status of the last run to end', (entry) => entry.lastStatus),
+    metric(
+      10,
+      'last_status',
+      STATUS,
+      'The exit status of the last run to end',
+      (instance) => instance.lastStatus,
+    ),
     metric(
       11,
       'last_success',
       TIME,
       'When a run last exited with 0, since the epoch',
-      (entry) => entry.lastSuccess,
+      (instance) => instance.lastSuccess,
     ),
     metric(12, 'usage', TEXT, 'Help and parameters, as JSON', ({ command }) =>
       JSON.stringify(usageOf(command)),
@@ -77,11 +83,11 @@ export const commandMetrics: MetricGroup = (agent) => {
       id: { cluster: 3, item: 13 },
       type: 'u32',
       semantics: 'instant',
-      instances: switchboard.commands,
+      instances: sessions.commands,
       help: '1 if the asking client may run the command, otherwise 0',
-      refresh: (client, wanted) => switchboard.refreshPermissions(client, wanted),
-      read(client, entry) {
-        const permitted = switchboard.permits(client, entry);
+      refresh: (client, wanted) => sessions.refreshPermissions(client, wanted),
+      read(client, instance) {
+        const permitted = sessions.permits(client, instance);
         return permitted === undefined ? undefined : Number(permitted);
       },
     }),

@@ -2,7 +2,7 @@ import { PM_ERR, PcpError, defineMetric } from '../../pmda/index.js';
 import { PARAMETER_IDS } from './parameter-ids.js';
 import type { MetricGroup } from './view.js';
 
-export const eventMetrics: MetricGroup = ({ switchboard }) => [
+export const eventMetrics: MetricGroup = ({ sessions, stores }) => [
   defineMetric({
     name: 'pipe.line',
     id: PARAMETER_IDS.stdout,
@@ -15,7 +15,7 @@ export const eventMetrics: MetricGroup = ({ switchboard }) => [
       'working through its last records, and so puts off the stall limit.',
     ].join('\n'),
     refresh(client) {
-      for (const run of switchboard.session(client).unread) run.noteInterest();
+      for (const run of sessions.of(client).unread) run.noteInterest();
     },
   }),
   defineMetric({
@@ -23,7 +23,7 @@ export const eventMetrics: MetricGroup = ({ switchboard }) => [
     id: { cluster: 0, item: 4 },
     type: 'event',
     semantics: 'instant',
-    instances: switchboard.commands,
+    instances: sessions.commands,
     help: "Each command's output, one event record for each line",
     longHelp: [
       'Store parameters to one instance to run that command, then fetch its lines:',
@@ -32,27 +32,26 @@ export const eventMetrics: MetricGroup = ({ switchboard }) => [
       'flag and its last the END flag. An always-on source needs no store.',
     ].join('\n'),
     store: (client, values) =>
-      switchboard.store(
-        client,
+      stores.store(
+        sessions.of(client),
         values.map(({ instance }) => instance),
         Buffer.from(values[0]?.value ?? []),
       ),
     refresh(client, wanted) {
       const endIfFinished = (): void => {
         // This code, and no other, makes pmval return to the prompt.
-        if (switchboard.session(client).isFinished(wanted)) throw new PcpError(PM_ERR.NOTCONN);
+        if (sessions.of(client).isFinished(wanted)) throw new PcpError(PM_ERR.NOTCONN);
       };
-      const sources = wanted.filter((entry) => entry.isAlwaysOn);
-      return sources.length > 0
-        ? switchboard.subscribe(client, sources).then(endIfFinished)
-        : endIfFinished();
+      const sources = wanted.filter((instance) => instance.isAlwaysOn);
+      return sources.length > 0 ? sessions.subscribe(client, sources).then(endIfFinished) : endIfFinished();
     },
-    read(client, entry) {
-      const session = switchboard.session(client);
-      const run = session.latestRun(entry);
+    read(client, instance) {
+      const session = sessions.of(client);
+      const run = session.latestRun(instance);
       run?.noteInterest();
-      const awaitsVerdict = run?.isShared && !run.ending && !switchboard.permits(client, entry);
-      return awaitsVerdict ? undefined : session.events(entry);
+      const awaitsVerdict =
+        run?.isShared && run.state.phase !== 'ended' && !sessions.permits(client, instance);
+      return awaitsVerdict ? undefined : session.events(instance);
     },
   }),
   defineMetric({

@@ -27,7 +27,7 @@ export const overviewMetrics: MetricGroup = (agent) => [
     id: { cluster: 0, item: 2 },
     type: 'string',
     semantics: 'discrete',
-    instances: agent.switchboard.commands,
+    instances: agent.sessions.commands,
     help: 'What each command runs, before parameters are filled in',
     read: (_client, { command }) => commandText(command),
   }),

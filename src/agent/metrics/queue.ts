@@ -1,13 +1,15 @@
 import type { Client, Metric } from '../../pmda/index.js';
-import type { Entry } from '../registry.js';
-import type { Run } from '../run.js';
+import type { Run } from '../clients/run.js';
+import type { CommandInstance } from '../commands/instance.js';
 import type { MetricGroup } from './view.js';
 
-export const queueMetrics: MetricGroup = ({ switchboard }) => {
-  const ofLatestRun = (value: (run: Run) => number): Pick<Metric<'u64', Entry>, 'instances' | 'read'> => ({
-    instances: switchboard.commands,
-    read(client: Client, entry: Entry) {
-      const run = switchboard.session(client).latestRun(entry);
+export const queueMetrics: MetricGroup = ({ sessions }) => {
+  const ofLatestRun = (
+    value: (run: Run) => number,
+  ): Pick<Metric<'u64', CommandInstance>, 'instances' | 'read'> => ({
+    instances: sessions.commands,
+    read(client: Client, instance: CommandInstance) {
+      const run = sessions.of(client).latestRun(instance);
       return run && value(run);
     },
   });

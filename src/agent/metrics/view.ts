@@ -1,14 +1,17 @@
 import type { Metric } from '../../pmda/index.js';
-import type { Entry, Registry } from '../registry.js';
-import type { Switchboard } from '../switchboard.js';
+import type { Sessions } from '../clients/sessions.js';
+import type { CommandInstance } from '../commands/instance.js';
+import type { Registry } from '../commands/registry.js';
+import type { StoreHandler } from '../store/handler.js';
 
 /** What the agent's metrics read and drive. */
 export interface AgentView {
   readonly registry: Registry;
-  readonly switchboard: Switchboard;
+  readonly sessions: Sessions;
+  readonly stores: StoreHandler;
   readonly memoryBytes: number;
   clientCount(): number;
-  extractionCounts(entry: Entry): { unmatched: number; skipped: number } | undefined;
+  extractionCounts(instance: CommandInstance): { unmatched: number; skipped: number } | undefined;
 }
 
 export type MetricGroup = (agent: AgentView) => Metric[];

@@ -1,9 +1,9 @@
-import { decideAccess, type Identity } from '../access/decide.js';
-import type { Decision } from '../access/decision.js';
-import { ANY, type Rule } from '../access/rule.js';
-import { messageOf } from '../model/errors.js';
-import { findGroupId, findUserById, findUserId } from '../os/accounts.js';
-import { rulesFor, type Configuration } from './configuration.js';
+import { decideAccess, type Identity } from '../../access/decide.js';
+import type { Decision } from '../../access/decision.js';
+import { ANY, type Rule } from '../../access/rule.js';
+import { rulesFor, type Configuration } from '../../config/configuration.js';
+import { messageOf } from '../../model/errors.js';
+import { findGroupId, findUserById, findUserId } from '../../os/accounts.js';
 
 /** The ids that pmcd established for a client. */
 export interface Caller {

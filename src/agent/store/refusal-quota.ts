@@ -1,4 +1,4 @@
-import type { Log } from './log.js';
+import type { Log } from '../log.js';
 
 const MAX_LOGGED = 300;
 const PERIOD_MS = 60_000;

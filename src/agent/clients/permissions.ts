@@ -1,8 +1,9 @@
-import { explainDecision, type Decision } from '../access/decision.js';
-import { authorize } from '../config/authorize.js';
-import { withDeadline } from '../os/deadline.js';
-import type { Log } from './log.js';
-import type { Entry, Registry } from './registry.js';
+import { explainDecision, type Decision } from '../../access/decision.js';
+import { withDeadline } from '../../os/deadline.js';
+import type { CommandInstance } from '../commands/instance.js';
+import type { Registry } from '../commands/registry.js';
+import type { Log } from '../log.js';
+import { authorize } from '../store/authorize.js';
 import type { Session } from './session.js';
 
 /** pmcd serves nobody while it waits, so no request waits longer than this for the name service. */
@@ -20,7 +21,7 @@ interface Verdict {
 
 /** Who may read what, between stores. A store never uses these verdicts: it always asks afresh. */
 export class Permissions {
-  readonly #verdicts = new WeakMap<Session, Map<Entry, Verdict>>();
+  readonly #verdicts = new WeakMap<Session, Map<CommandInstance, Verdict>>();
 
   constructor(
     private readonly registry: Registry,
@@ -28,24 +29,24 @@ export class Permissions {
   ) {}
 
   /** Undefined while the answer under the present configuration is not known. */
-  allows(session: Session, entry: Entry): boolean | undefined {
-    const verdict = this.#verdicts.get(session)?.get(entry);
+  allows(session: Session, instance: CommandInstance): boolean | undefined {
+    const verdict = this.#verdicts.get(session)?.get(instance);
     return verdict?.load === this.registry.loads ? verdict.allowed : undefined;
   }
 
   /** Brings verdicts up to date, and cuts off what is no longer allowed. It waits only for a first answer. Never rejects. */
-  async refresh(session: Session, entries: readonly Entry[]): Promise<void> {
-    const verdicts = this.#verdicts.get(session) ?? new Map<Entry, Verdict>();
+  async refresh(session: Session, instances: readonly CommandInstance[]): Promise<void> {
+    const verdicts = this.#verdicts.get(session) ?? new Map<CommandInstance, Verdict>();
     this.#verdicts.set(session, verdicts);
-    const firstAnswers = entries.flatMap((entry) => {
-      const known = verdicts.get(entry);
+    const firstAnswers = instances.flatMap((instance) => {
+      const known = verdicts.get(instance);
       if (known?.load === this.registry.loads) {
-        if (performance.now() >= known.recheckAt) void this.#decide(session, entry, known);
+        if (performance.now() >= known.recheckAt) void this.#decide(session, instance, known);
         return [];
       }
       const verdict = { allowed: undefined, load: this.registry.loads, recheckAt: Infinity };
-      verdicts.set(entry, verdict);
-      return [this.#decide(session, entry, verdict)];
+      verdicts.set(instance, verdict);
+      return [this.#decide(session, instance, verdict)];
     });
     if (firstAnswers.length === 0) return;
     await withDeadline(Promise.all(firstAnswers), LOOKUP_DEADLINE_MS).catch(() => {
@@ -53,16 +54,16 @@ export class Permissions {
     });
   }
 
-  async #decide(session: Session, entry: Entry, verdict: Verdict): Promise<void> {
+  async #decide(session: Session, instance: CommandInstance, verdict: Verdict): Promise<void> {
     verdict.recheckAt = Infinity;
     const { identity } = session.client;
-    const decision = await authorize(this.registry.configuration, identity, entry.name);
+    const decision = await authorize(this.registry.configuration, identity, instance.name);
     verdict.allowed = decision.allowed;
     verdict.recheckAt = performance.now() + RECHECK_MS;
-    this.log.access.debug({ command: entry.name, caller: identity }, explainDecision(decision));
+    this.log.access.debug({ command: instance.name, caller: identity }, explainDecision(decision));
     if (decision.allowed || verdict.load !== this.registry.loads) return;
     for (const run of session.unread) {
-      if (run.entry !== entry || !(run.isShared || revokes(decision))) continue;
+      if (run.instance !== instance || !(run.isShared || revokes(decision))) continue;
       run.cutOff({ state: 'refused', message: `access was withdrawn: ${explainDecision(decision)}` });
     }
   }

@@ -1,11 +1,11 @@
 import { beforeEach, expect, test, vi } from 'vitest';
-import { authorize } from '../../src/config/authorize.js';
-import { loadConfiguration } from '../../src/config/check.js';
-import { findGroupId, findUserById, findUserId } from '../../src/os/accounts.js';
-import { folderWith } from './support.js';
+import { authorize } from '../../../src/agent/store/authorize.js';
+import { loadConfiguration } from '../../../src/config/check.js';
+import { findGroupId, findUserById, findUserId } from '../../../src/os/accounts.js';
+import { folderWith } from '../../config/support.js';
 
 // A directory that ignores case, in which bob is also called robert. The real one is used in access-end-to-end.
-vi.mock('../../src/os/accounts.js', () => ({
+vi.mock('../../../src/os/accounts.js', () => ({
   findUserById: vi.fn(async (uid) => (uid === 1 ? { uid, groups: [10, 11] } : undefined)),
   findUserId: vi.fn(async (name) => ({ bob: 1, robert: 1 })[name.toLowerCase()]),
   findGroupId: vi.fn(async (name) => ({ perf: 11, setgid: 12 })[name]),

@@ -1,18 +1,16 @@
-import { explainDecision } from '../access/decision.js';
-import { authorize } from '../config/authorize.js';
-import { bindParameters } from '../config/bind.js';
-import type { Command, Invocation } from '../config/command.js';
-import type { Configuration } from '../config/configuration.js';
-import { messageOf } from '../model/errors.js';
-import { findUser, type Account } from '../os/accounts.js';
-import { PM_ERR, PcpError, type Identity } from '../pmda/index.js';
+import { explainDecision } from '../../access/decision.js';
+import { bindParameters } from '../../config/bind.js';
+import type { Command } from '../../config/command.js';
+import type { Configuration } from '../../config/configuration.js';
+import { messageOf } from '../../model/errors.js';
+import { findUser, type Account } from '../../os/accounts.js';
+import { PM_ERR, PcpError, type Identity } from '../../pmda/index.js';
+import type { Launch } from '../clients/requested-run.js';
+import { authorize } from './authorize.js';
 
-export interface Admitted {
-  readonly invocation: Invocation;
+export interface Admitted extends Launch {
   /** The access decision, with its rule. */
   readonly access: string;
-  /** The account to run as, or why there is none. */
-  readonly account: Account | string;
 }
 
 /** Decides a store by the rules and accounts as they are now. A refusal is a PcpError. It starts nothing. */

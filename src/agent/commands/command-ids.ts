@@ -1,5 +1,5 @@
 import { closeSync, constants, openSync, readSync } from 'node:fs';
-import { StateFile, type StateFormat } from '../os/state-file.js';
+import { StateFile, type StateFormat } from '../../os/state-file.js';
 
 const MAX_ID = 2 ** 31 - 1;
 const MAX_STOCK_FILE_BYTES = 2 ** 20;

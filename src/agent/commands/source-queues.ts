@@ -1,0 +1,50 @@
+import { LineQueue } from '../../queue/line-queue.js';
+import type { SourceObserver } from '../always-on/sources.js';
+import { auditEnd, auditStart } from '../audit.js';
+import type { RunServices } from '../clients/run.js';
+import { Subscription } from '../clients/subscription.js';
+import type { CommandInstance } from './instance.js';
+import type { Registry } from './registry.js';
+
+/** The lines of always-on sources: one dropping queue for each, shared by its readers. */
+export class SourceQueues {
+  readonly #queues = new Map<CommandInstance, LineQueue>();
+
+  constructor(
+    private readonly registry: Registry,
+    private readonly services: RunServices,
+  ) {}
+
+  subscribe(instance: CommandInstance): Subscription {
+    return new Subscription(instance, this.#queueOf(instance), this.services.log);
+  }
+
+  /** What the sources report to. */
+  readonly observer: SourceObserver = {
+    started: ({ name, user }, pid) => {
+      this.registry.find(name)?.countStart();
+      auditStart(this.services.log, { command: name, user, pid });
+    },
+    output: ({ name }, bytes, kind, stream) => {
+      const instance = this.registry.find(name);
+      if (!instance) return;
+      const queue = this.#queueOf(instance);
+      queue.write(this.services.pmids[stream], bytes);
+      if (kind === 'tail') queue.flush();
+    },
+    ended: ({ name, user }, ending) => {
+      this.registry.find(name)?.countEnd(ending);
+      auditEnd(this.services.log, { command: name, user }, ending);
+    },
+    failed: ({ name }, ending) => this.registry.find(name)?.countOutcome(ending),
+  };
+
+  #queueOf(instance: CommandInstance): LineQueue {
+    const { budget, pmids } = this.services;
+    const queue =
+      this.#queues.get(instance) ??
+      new LineQueue({ budget, overflow: 'drop', partialPmid: pmids.partial, total: instance.output });
+    this.#queues.set(instance, queue);
+    return queue;
+  }
+}
