@@ -1,6 +1,7 @@
 import { messageOf } from '../model/errors.js';
+import { parseClassic } from './classic.js';
 import { isYamlPath, type FileContents } from './configuration.js';
-import { parseFile } from './parse-file.js';
+import { ParserProcess } from './parser-process.js';
 import { errorAt } from './problem.js';
 import type { SourceFile } from './scan.js';
 
@@ -8,59 +9,74 @@ import type { SourceFile } from './scan.js';
 const MAX_LENGTH_ON_LOOP = 32 << 10;
 
 interface Parse {
-  readonly text: string;
+  readonly file: SourceFile;
+  /** Aborted when this version of the file has gone. */
   readonly control: AbortController;
-  done?: Promise<void>;
   /** Undefined while it is under way. */
   contents?: FileContents;
   /** It failed for a reason that may pass, such as a shortage of memory. */
   interrupted?: true;
 }
 
-/** Parses for the agent: only what has changed, and anything costly in another process. */
+/** Parses for the agent: only what has changed, and anything costly in one child process for each change. */
 export class ParseCache {
-  private readonly parses = new Map<string, Parse>();
+  readonly #parses = new Map<string, Parse>();
+  readonly #children = new Set<Promise<void>>();
 
   get interrupted(): boolean {
-    return [...this.parses.values()].some(({ interrupted }) => interrupted);
+    return [...this.#parses.values()].some(({ interrupted }) => interrupted);
   }
 
-  /** By path, for the files whose parse has finished. */
-  get contents(): Map<string, FileContents> {
-    return new Map([...this.parses].flatMap(([path, { contents }]) => (contents ? [[path, contents]] : [])));
+  /** The paths that are still being parsed. */
+  get pending(): string[] {
+    return [...this.#parses].filter(([, { contents }]) => !contents).map(([path]) => path);
+  }
+
+  contentsOf(path: string): FileContents | undefined {
+    return this.#parses.get(path)?.contents;
   }
 
   /** Starts on whatever has changed, and gives up on versions that have gone. */
   update(files: readonly SourceFile[]): void {
     const texts = new Map(files.map(({ path, text }) => [path, text]));
-    for (const [path, { text, control, interrupted }] of this.parses) {
-      if (texts.get(path) === text && !interrupted) continue;
-      control.abort();
-      this.parses.delete(path);
+    for (const [path, { file, control, contents, interrupted }] of this.#parses) {
+      if (texts.get(path) === file.text && !interrupted) continue;
+      if (!contents) control.abort();
+      this.#parses.delete(path);
     }
+    const costly: Parse[] = [];
     let length = 0;
-    for (const file of files.filter(({ path }) => !this.parses.has(path))) {
-      const costly = isYamlPath(file.path) || (length += file.text.length) > MAX_LENGTH_ON_LOOP;
-      const parse: Parse = { text: file.text, control: new AbortController() };
-      parse.done = complete(parse, file, costly);
-      this.parses.set(file.path, parse);
+    for (const file of files.filter(({ path }) => !this.#parses.has(path))) {
+      const parse: Parse = { file, control: new AbortController() };
+      this.#parses.set(file.path, parse);
+      if (isYamlPath(file.path) || (length += file.text.length) > MAX_LENGTH_ON_LOOP) costly.push(parse);
+      else parse.contents = parseClassic(file.path, file.text);
     }
+    const child = parseInChild(costly).then(() => void this.#children.delete(child));
+    this.#children.add(child);
   }
 
-  /** Settles when these files, or all, have been parsed. Never rejects. */
-  async finished(wanted: (path: string) => boolean = () => true): Promise<void> {
-    for (const [path, { done }] of [...this.parses]) if (wanted(path)) await done;
+  /** Resolves when nothing is pending. */
+  async finished(): Promise<void> {
+    await Promise.all(this.#children);
   }
 }
 
-async function complete(parse: Parse, file: SourceFile, costly: boolean): Promise<void> {
-  try {
-    const parser = costly ? (await import('./parse-apart.js')).parseApart : parseFile;
-    parse.contents = await parser(file, parse.control.signal);
-  } catch (error) {
-    const message = `could not be parsed: ${messageOf(error)}`;
-    const problem = errorAt({ file: file.path, line: 1 }, message, 'it will be tried again');
-    parse.contents = { commands: [], rules: [], problems: [problem] };
-    parse.interrupted = true;
+/** Takes the shortest file first. One that ends the child costs the rest only the start of another. Never rejects. */
+async function parseInChild(parses: readonly Parse[]): Promise<void> {
+  let parser: ParserProcess | undefined;
+  for (const parse of parses.toSorted((a, b) => a.file.text.length - b.file.text.length)) {
+    const { file, control } = parse;
+    if (control.signal.aborted) continue;
+    try {
+      if (!parser?.isAlive) parser = new ParserProcess();
+      parse.contents = await parser.parse(file, control.signal);
+    } catch (error) {
+      const message = `could not be parsed: ${messageOf(error)}`;
+      const problem = errorAt({ file: file.path, line: 1 }, message, 'it will be tried again');
+      parse.contents = { commands: [], rules: [], problems: [problem] };
+      parse.interrupted = true;
+    }
   }
+  parser?.close();
 }

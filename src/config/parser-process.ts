@@ -5,7 +5,7 @@ import type { FileContents } from './configuration.js';
 import { errorAt } from './problem.js';
 import type { SourceFile } from './scan.js';
 
-const PROGRAM = join(PACKAGE_ROOT, 'dist/config/parse-apart-main.js');
+const PROGRAM = join(PACKAGE_ROOT, 'dist/config/parser-main.js');
 const LIMITS = { heapMiB: 384, seconds: 60 };
 
 /** A process that parses one file at a time, so that the agent spends neither its loop nor its memory on that. */

@@ -81,16 +81,21 @@ function chooseVersions(before: Loaded, scan: Scan, parsed: ReadonlyMap<string, 
 
 /** For a file with an error, or for all that is in a folder with one. */
 function keepLastGood(choice: Choice, before: Loaded, broken: string): void {
-  const prefix = broken.endsWith('/') ? broken : `${broken}/`;
-  const affected = (path: string): boolean => path === broken || path.startsWith(prefix);
-  for (const [path, version] of before.versions) {
-    if (affected(path)) choice.versions.set(path, { ...version, stale: true });
+  const keep = (path: string, version: Version): unknown =>
+    choice.versions.set(path, { ...version, stale: true });
+  const lastGood = before.versions.get(broken);
+  if (before.folders.has(broken)) {
+    const prefix = broken.endsWith('/') ? broken : `${broken}/`;
+    const affected = (path: string): boolean => path === broken || path.startsWith(prefix);
+    for (const [path, version] of before.versions) if (affected(path)) keep(path, version);
+    for (const folder of before.folders) if (affected(folder)) choice.folders.add(folder);
+    choice.lockedBy.push(...before.configuration.lockedBy.filter(affected));
+  } else if (lastGood) {
+    keep(broken, lastGood);
+  } else if (!isYamlPath(broken)) {
+    // A YAML file's rules concern only its own commands, which are not loaded either.
+    choice.lockedBy.push(broken);
   }
-  for (const folder of before.folders) if (affected(folder)) choice.folders.add(folder);
-
-  // A YAML file's rules concern only its own commands, which are not loaded either.
-  const known = before.versions.has(broken) || before.folders.has(broken) || isYamlPath(broken);
-  choice.lockedBy.push(...(known ? before.configuration.lockedBy.filter(affected) : [broken]));
 }
 
 /** A write that failed leaves an empty file, and that must not let anyone in. */

@@ -1,6 +1,7 @@
-import { setTimeout as delay } from 'node:timers/promises';
+// How the agent keeps up with its files. A poll looks at all that the last scan saw. If anything differs, the files
+// are read again, those whose text has changed are parsed, and `reload` decides what comes into force.
+import { setTimeout } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { ChangeDetector } from './change-detector.js';
 import { isYamlPath, type Configuration, type FileContents } from './configuration.js';
 import { ParseCache } from './parse-cache.js';
 import { NOTHING_LOADED, reload } from './reload.js';
@@ -12,6 +13,8 @@ const SETTLE_TRIES = 3;
 /** How long a load waits for a YAML file, so that files which change together take effect together. */
 const PATIENCE_MS = 700;
 const RETRY_MS = 5000;
+
+const delay = (ms: number): Promise<void> => setTimeout(ms, undefined, { ref: false });
 
 /** Loads the configuration, then again whenever it changes. Resolves after the first `onLoad`. */
 export async function watchConfiguration(
@@ -25,43 +28,31 @@ export async function watchConfiguration(
   const cache = new ParseCache();
   let loaded = NOTHING_LOADED;
   let parsed = new Map<string, FileContents>();
-  let retryAt = Infinity;
   let closed = false;
-  let changes: ChangeDetector | undefined;
-  let timer: NodeJS.Timeout | undefined;
+  let poll: NodeJS.Timeout | undefined;
 
   /** A file that is still being parsed counts as unchanged, and another load follows when it is done. */
   function load(scan: Scan): void {
-    if (closed) return;
-    const finished = cache.contents;
-    const paths = readableFiles(scan).map(({ path }) => path);
-    const isPartial = finished.size < paths.length;
+    if (closed) return cache.update([]);
+    const { pending } = cache;
     parsed = new Map(
-      paths.flatMap((file) => {
-        const contents = finished.get(file) ?? parsed.get(file);
+      readableFiles(scan).flatMap(({ path: file }) => {
+        const contents = cache.contentsOf(file) ?? parsed.get(file);
         return contents ? [[file, contents]] : [];
       }),
     );
     const before = loaded.configuration;
     loaded = reload(loaded, scan, parsed);
-    retryAt = scan.interrupted || cache.interrupted ? performance.now() + RETRY_MS : Infinity;
-    if (!isPartial || !isDeepStrictEqual(before, loaded.configuration)) onLoad(loaded.configuration);
-    changes = new ChangeDetector(scan.footprint, poll);
-    timer = setInterval(() => {
-      if (isPartial && cache.contents.size > finished.size) retryAt = 0;
-      poll();
+    if (pending.length === 0 || !isDeepStrictEqual(before, loaded.configuration))
+      onLoad(loaded.configuration);
+
+    const retryAt = scan.interrupted || cache.interrupted ? performance.now() + RETRY_MS : Infinity;
+    poll = setInterval(() => {
+      const isDue = performance.now() >= retryAt || pending.some((file) => cache.contentsOf(file));
+      if (!isDue && !scan.footprint.hasChanged()) return;
+      clearInterval(poll);
+      void parsedScan(options, cache).then(load);
     }, POLL_MS).unref();
-  }
-
-  function poll(): void {
-    if (!changes?.poll() && performance.now() < retryAt) return;
-    stopPolling();
-    void parsedScan(options, cache).then(load);
-  }
-
-  function stopPolling(): void {
-    clearInterval(timer);
-    changes?.close();
   }
 
   const first = await scanFiles(options);
@@ -71,22 +62,22 @@ export async function watchConfiguration(
   return {
     close() {
       closed = true;
-      stopPolling();
+      clearInterval(poll);
       cache.update([]);
     },
   };
 }
 
-/** Waits for writers and parsers to finish, but not for so long that a busy or slow file holds up the others. */
+/** Waits for writers and the parser to finish, but not for so long that a busy or slow file holds up the others. */
 async function parsedScan(options: ScanOptions, cache: ParseCache): Promise<Scan> {
   for (let tries = 1; ; tries++) {
     const scan = await scanFiles(options);
     cache.update(readableFiles(scan));
     await delay(SETTLE_MS);
     if (tries < SETTLE_TRIES && scan.footprint.hasChanged()) continue;
-    await Promise.race([cache.finished(), delay(PATIENCE_MS, undefined, { ref: false })]);
+    await Promise.race([cache.finished(), delay(PATIENCE_MS)]);
     // A classic file's rules may guard another file's commands, so it is never left behind.
-    await cache.finished((path) => !isYamlPath(path));
+    while (!cache.pending.every(isYamlPath)) await delay(SETTLE_MS);
     return scan;
   }
 }

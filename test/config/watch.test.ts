@@ -1,19 +1,27 @@
-import { chmodSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  linkSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { parseApart } from '../../src/config/parse-apart.js';
 import { parseFile } from '../../src/config/parse-file.js';
+import { ParserProcess } from '../../src/config/parser-process.js';
 import { watchConfiguration } from '../../src/config/watch.js';
 import { isRoot, tempFolder } from '../support/programs.js';
 import { folderWith, put, withoutPlaces } from './support.js';
 
-vi.mock('../../src/config/parse-apart.js', { spy: true });
+const parse = vi.spyOn(ParserProcess.prototype, 'parse');
 
 const YAML = 'commands: { y: { user: root, run: a, timeout: none } }';
 
 async function watch(path) {
-  vi.mocked(parseApart).mockClear();
+  parse.mockClear();
   const loads = [];
   const watcher = await watchConfiguration(path, (configuration) => loads.push(configuration));
   onTestFinished(() => watcher.close());
@@ -87,15 +95,29 @@ test('only YAML and large files are parsed in another process, and only when the
   const { names } = await watch(folder);
   put(folder, 'b', 'b root true');
   await expect.poll(names).toEqual(['a', 'b', 'l', 'y']);
-  const costly = ['large', 'y.yaml'].map((name) => ({
+  const costly = ['y.yaml', 'large'].map((name) => ({
     path: join(folder, name),
     text: readFileSync(join(folder, name), 'utf8'),
   }));
-  expect(vi.mocked(parseApart).mock.calls.map(([file]) => file)).toEqual(costly);
+  expect(parse.mock.calls.map(([file]) => file)).toEqual(costly);
+});
+
+test('among hundreds of files, one process parses all, and an edit through a hard link is noticed', async () => {
+  const files = Array.from({ length: 200 }, (_, n) => [
+    `conf/${n}.yaml`,
+    `commands:\n  c${n}: { user: root, run: a }\n`,
+  ]);
+  const folder = folderWith(Object.fromEntries(files));
+  linkSync(join(folder, 'conf/199.yaml'), join(folder, 'outside'));
+  const { names } = await watch(join(folder, 'conf'));
+  expect([names().length, new Set(parse.mock.contexts).size]).toEqual([200, 1]);
+  appendFileSync(join(folder, 'outside'), '  added: { user: root, run: a }\n');
+  await expect.poll(names).toContain('added');
+  expect(parse).toHaveBeenCalledTimes(201);
 });
 
 test('a parse that the system cannot run is tried again', async () => {
-  vi.mocked(parseApart).mockRejectedValueOnce(new Error('spawn ENOMEM'));
+  parse.mockRejectedValueOnce(new Error('spawn ENOMEM'));
   const { names, problems } = await watch(folderWith({ 'y.yaml': YAML }));
   expect(problems()).toMatchObject([{ message: 'could not be parsed: spawn ENOMEM' }]);
   await expect.poll(names).toEqual(['y']);
@@ -105,13 +127,11 @@ test('a parse that the system cannot run is tried again', async () => {
 function holdNextParse() {
   let finish;
   const held = new Promise((resolve) => (finish = resolve));
-  vi.mocked(parseApart)
-    .mockClear()
-    .mockImplementationOnce((file) => held.then(() => parseFile(file)));
+  parse.mockClear().mockImplementationOnce((file) => held.then(() => parseFile(file)));
   return finish;
 }
 
-const parseHasBegun = () => expect.poll(() => vi.mocked(parseApart).mock.calls).toHaveLength(1);
+const parseHasBegun = () => expect.poll(() => parse.mock.calls).toHaveLength(1);
 
 test('a slow YAML file keeps its last version and holds up no other, and then loads', async () => {
   const folder = folderWith({ 'y.yaml': YAML });
@@ -141,7 +161,7 @@ test('a command is never loaded ahead of a slow classic file that guards it', as
 });
 
 test('a file that cannot be parsed holds up none that changed with it', async () => {
-  vi.mocked(parseApart).mockRejectedValueOnce(new Error('the parser ended with SIGKILL'));
+  parse.mockRejectedValueOnce(new Error('the parser ended with SIGKILL'));
   const { names } = await watch(folderWith({ 'a.yaml': 'commands:', 'y.yaml': YAML }));
   expect(names()).toEqual(['y']);
 });

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { parseApart } from '../../src/config/parse-apart.js';
+import { ParseCache } from '../../src/config/parse-cache.js';
 import { ParserProcess } from '../../src/config/parser-process.js';
 import { summaries } from './support.js';
 
@@ -18,13 +18,18 @@ function parserWith(limits) {
   return parser;
 }
 
-test('a file behind a slow one overtakes it, and the slow one can be given up', async () => {
-  const control = new AbortController();
-  const slow = parseApart(SLOW, control.signal);
-  const longer = file(commands(1, () => '{ user: u, run: a } #').padEnd(SLOW.text.length + 1));
-  expect((await parseApart(longer, signal)).commands).toHaveLength(1);
-  control.abort();
-  await expect(slow).rejects.toThrow('SIGKILL');
+test('a later change overtakes a slow file, and the slow one can be given up', async () => {
+  const cache = new ParseCache();
+  const later = {
+    path: 'b.yaml',
+    text: commands(1, () => '{ user: u, run: a } #').padEnd(SLOW.text.length + 1),
+  };
+  cache.update([SLOW]);
+  cache.update([SLOW, later]);
+  await expect.poll(() => cache.pending).toEqual(['a.yaml']);
+  cache.update([later]);
+  await cache.finished();
+  expect(cache.contentsOf('b.yaml').commands).toHaveLength(1);
 });
 
 test('a file that takes too long is an error', async () => {
