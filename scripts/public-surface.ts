@@ -7,7 +7,7 @@ import { PACKAGE_ROOT } from '../src/os/package-info.js';
 import { declaredMetrics } from './declared-metrics.js';
 
 export const PINNED_PATH = `${PACKAGE_ROOT}test/public-surface.txt`;
-const LIBRARIES = ['mmv', 'archive', 'pmda'];
+export const LIBRARIES = ['mmv', 'archive', 'pmda', 'client'];
 
 export function pinnedSurface(): string[] {
   return readFileSync(PINNED_PATH, 'utf8').split('\n').filter(Boolean);

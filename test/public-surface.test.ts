@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pinnedSurface, publicSurface } from '../scripts/public-surface.js';
+import { LIBRARIES, pinnedSurface, publicSurface } from '../scripts/public-surface.js';
 
 const [pinned, current] = [pinnedSurface(), await publicSurface()];
 
@@ -11,11 +11,8 @@ test('whatever is new has been pinned, with npm run generate', () => {
   expect(current.filter((line) => !pinned.includes(line))).toEqual([]);
 });
 
-test.each(['mmv', 'archive', 'pmda'])(
-  'pcp-pipe/%s exports at run time nothing that is unpinned',
-  async (library) => {
-    const names = Object.keys(await import(`../dist/${library}/index.js`));
-    expect(names.length).toBeGreaterThan(3);
-    expect(pinned).toEqual(expect.arrayContaining(names.map((name) => `export ${library} ${name}`)));
-  },
-);
+test.each(LIBRARIES)('pcp-pipe/%s exports at run time nothing that is unpinned', async (library) => {
+  const names = Object.keys(await import(`../dist/${library}/index.js`));
+  expect(names.length).toBeGreaterThan(3);
+  expect(pinned).toEqual(expect.arrayContaining(names.map((name) => `export ${library} ${name}`)));
+});

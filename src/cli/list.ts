@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Parameter, Usage } from '../config/command.js';
 import { describeAccepted } from '../config/parameter.js';
 import { hostOption } from './running/options.js';
-import { connectAgent, valuesOf } from './running/pipe-agent.js';
+import { connectAgent, valuesOf } from '../client/pipe-agent.js';
 
 interface Listed extends Usage {
   readonly name: string;

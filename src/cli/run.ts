@@ -4,11 +4,11 @@ import { messageOf } from '../model/errors.js';
 import { InvalidArgumentError } from './commander.js';
 import { LineCursor } from '../wire/line-cursor.js';
 import { storedText } from './running/arguments.js';
-import type { Ending } from './running/ending.js';
+import type { Ending } from '../client/ending.js';
 import { exitWithStatusOf, hostOption } from './running/options.js';
 import { Output } from './running/output.js';
-import { connectAgent, findCommand } from './running/pipe-agent.js';
-import { RemoteRun, type Batch } from './running/remote-run.js';
+import { connectAgent, findCommand } from '../client/pipe-agent.js';
+import { RemoteRun, type Batch } from '../client/remote-run.js';
 import { JsonRenderer, PlainRenderer, notice, type Renderer } from './running/render.js';
 
 interface RunOptions {

@@ -10,6 +10,7 @@ import { encodeRequest } from '../wire/encode-request.js';
 import type { ValueSet } from '../wire/encode-values.js';
 import type { Pdu } from '../wire/frame.js';
 import type { InstanceFilter, Request } from '../wire/messages.js';
+import { unlessAborted } from './abort.js';
 import { formatAddress, parseHost, type Address } from './address.js';
 import { Channel, ConnectionError } from './channel.js';
 
@@ -22,13 +23,13 @@ const BUSY_RETRY_MS = 30_000;
  * Connects to what PCP's tools take after `-h`, by default this machine's socket. It tries nothing else, since
  * the route decides who pmcd takes the caller for. The first attempt is made before this returns.
  */
-export async function connectPmcd(host?: string): Promise<PmcdClient> {
+export async function connectPmcd(host?: string, signal?: AbortSignal): Promise<PmcdClient> {
   const address = parseHost(host);
   const giveUpAt = performance.now() + BUSY_RETRY_MS;
   for (;;) {
     const channel = new Channel(address);
     try {
-      checkGreeting(await channel.receive(), address, channel.isLocal);
+      checkGreeting(await unlessAborted(channel.receive(), signal), address, channel.isLocal);
       return new PmcdClient(channel);
     } catch (error) {
       channel.close();
@@ -79,6 +80,11 @@ export class PmcdClient {
 
   async descriptor(pmid: number): Promise<Descriptor> {
     return (await this.#ask({ kind: 'descriptor', pmid }, 'descriptor')).descriptor;
+  }
+
+  async describe(name: string): Promise<Descriptor> {
+    const [pmid = UNKNOWN_PMID] = await this.lookup([name]);
+    return this.descriptor(pmid);
   }
 
   async instances(indom: number): Promise<Instance[]> {

@@ -70,15 +70,18 @@ describe.each(['unix', 'tcp'])('over %s', (route) => {
 
   test('a store is seen by pminfo, and refusals carry their code and spare the connection', async () => {
     const client = await connect(host);
-    const [timeout, agents] = await client.lookup(['pmcd.control.timeout', 'pmcd.numagents']);
-    const store = (pmid, value, type = 'u32') =>
-      client.store([{ pmid, type, values: [{ instance: NO_INSTANCE, value }] }]);
-    await expect(store(agents, 1)).rejects.toMatchObject({ code: PM_ERR.PMID });
-    await expect(store(timeout, 'x'.repeat(65_536), 'string')).rejects.toMatchObject({ code: PM_ERR.TOOBIG });
+    // From PCP 7, only root may store to pmcd.control, or even be told what is wrong with a store there.
+    const [whoami, started] = await client.lookup(['pmcd.client.whoami', 'pmcd.client.start_date']);
+    const store = (pmid, value) =>
+      client.store([{ pmid, type: 'string', values: [{ instance: NO_INSTANCE, value }] }]);
+    await expect(store(started, 'now')).rejects.toMatchObject({ code: PM_ERR.PMID });
+    await expect(store(whoami, 'x'.repeat(65_536))).rejects.toMatchObject({ code: PM_ERR.TOOBIG });
     await expect(client.lookup(['nosuch'])).rejects.toMatchObject({ code: PM_ERR.NAME });
     await expect(client.lookup(['pmcd.pid', 'nosuch'])).rejects.toThrow('no metric is named nosuch');
-    await store(timeout, 17);
-    expect((await run(['pminfo', '-h', host, '-f', 'pmcd.control.timeout'])).stdout).toContain('value 17');
+    await store(whoami, 'a test');
+    expect((await run(['pminfo', '-h', host, '-f', 'pmcd.client.whoami'])).stdout).toContain(
+      'value "a test"',
+    );
   });
 });
 

@@ -9,7 +9,7 @@ export const PMCD_AGENT = {
     'pmcd\n}',
     'pmcd {\nnumagents 2:0:2\npid 2:0:23\nhostname 2:0:21\nagent\nclient\ncontrol\npdu_in\npmlogger\n}',
     'pmcd.agent {\nstatus 2:4:1\n}',
-    'pmcd.client {\nstart_date 2:6:1\n}',
+    'pmcd.client {\nwhoami 2:6:0\nstart_date 2:6:1\n}',
     'pmcd.pdu_in {\nfetch 2:1:3\n}',
     'pmcd.pmlogger {\nport 2:3:0\n}',
     'pmcd.control {\ntimeout 2:0:4\nregister 2:0:8',

@@ -1,8 +1,8 @@
 import { userInfo } from 'node:os';
 import { createArchive, type Archive, type Labels, type Metric } from '../../archive/index.js';
 import type { PmcdClient } from '../../client/connection.js';
-import { PIPE_METRICS, valuesOf } from '../running/pipe-agent.js';
-import type { RemoteRun } from '../running/remote-run.js';
+import { PIPE_METRICS, valuesOf } from '../../client/pipe-agent.js';
+import type { RemoteRun } from '../../client/remote-run.js';
 import { copyMetric, labelsOf, optional } from './copy-metrics.js';
 import { Sampler } from './sampler.js';
 

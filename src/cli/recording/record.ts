@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { ConnectionError } from '../../client/channel.js';
 import { messageOf } from '../../model/errors.js';
-import { endingOf, lostEnding, type Ending } from '../running/ending.js';
-import { connectAgent, findCommand } from '../running/pipe-agent.js';
-import { RemoteRun, type Batch } from '../running/remote-run.js';
+import { endingOf, lostEnding, type Ending } from '../../client/ending.js';
+import { connectAgent, findCommand } from '../../client/pipe-agent.js';
+import { RemoteRun, type Batch } from '../../client/remote-run.js';
 import { openRecording } from './open.js';
 import { Recorder } from './recorder.js';
 

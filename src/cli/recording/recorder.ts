@@ -3,8 +3,8 @@ import { ConnectionError } from '../../client/channel.js';
 import type { PmcdClient } from '../../client/connection.js';
 import { messageOf } from '../../model/errors.js';
 import { addStamps, compareStamps, stampFromMs, type Stamp } from '../../model/stamp.js';
-import { lostEnding, type Ending } from '../running/ending.js';
-import type { Batch, RemoteRun } from '../running/remote-run.js';
+import { lostEnding, type Ending } from '../../client/ending.js';
+import type { Batch, RemoteRun } from '../../client/remote-run.js';
 import type { Recording } from './open.js';
 
 const TICK_MS = 250;

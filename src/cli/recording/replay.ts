@@ -5,10 +5,10 @@ import { stampToMs } from '../../model/stamp.js';
 import { MalformedError } from '../../wire/byte-reader.js';
 import type { RawValueSet } from '../../wire/decode-values.js';
 import { LineCursor } from '../../wire/line-cursor.js';
-import { lostEnding, type Ending } from '../running/ending.js';
+import { lostEnding, type Ending } from '../../client/ending.js';
 import type { Output } from '../running/output.js';
-import { PIPE_METRICS, valuesOf, type PipePmids } from '../running/pipe-agent.js';
-import { readReport } from '../running/remote-run.js';
+import { PIPE_METRICS, valuesOf, type PipePmids } from '../../client/pipe-agent.js';
+import { readReport } from '../../client/remote-run.js';
 import type { Renderer } from '../running/render.js';
 
 type Sink = Pick<Output, 'write' | 'broken'>;

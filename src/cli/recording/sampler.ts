@@ -1,9 +1,9 @@
 import type { Archive, Metric, Reading, Sample, Stamp } from '../../archive/index.js';
 import type { PmcdClient } from '../../client/connection.js';
 import { NO_INDOM } from '../../model/ids.js';
-import { isMetricName, type Descriptor } from '../../model/metric.js';
+import { isMetricName } from '../../model/metric.js';
 import { decodeValue, type RawValueSet } from '../../wire/decode-values.js';
-import { PIPE_METRICS } from '../running/pipe-agent.js';
+import { PIPE_METRICS } from '../../client/pipe-agent.js';
 import { copyInstances, copyMetric, optional } from './copy-metrics.js';
 
 interface Sampled {
@@ -55,7 +55,7 @@ export class Sampler {
   }
 
   async #addMetric(client: PmcdClient, name: string): Promise<boolean> {
-    const descriptor = await optional(describe(client, name));
+    const descriptor = await optional(client.describe(name));
     // Fetching an event metric would take its records, which need parameters that we have not declared.
     if (!descriptor || descriptor.type === 'event' || descriptor.type === 'highres_event') return false;
     const metric = await copyMetric(client, this.archive, name, descriptor);
@@ -74,9 +74,4 @@ export class Sampler {
     const decoded = new Map(named.map(({ instance, value }) => [instance, decodeValue(metric.type, value)]));
     return indom === NO_INDOM ? ([...decoded.values()][0] ?? null) : decoded;
   }
-}
-
-async function describe(client: PmcdClient, name: string): Promise<Descriptor> {
-  const [pmid = -1] = await client.lookup([name]);
-  return client.descriptor(pmid);
 }

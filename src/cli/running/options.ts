@@ -1,7 +1,7 @@
 import type { Command, Option } from 'commander';
 import { messageOf } from '../../model/errors.js';
 import { createOption } from '../commander.js';
-import { OWN_FAILURE } from './ending.js';
+import { OWN_FAILURE } from '../../client/ending.js';
 import { notice } from './render.js';
 
 export function hostOption(): Option {

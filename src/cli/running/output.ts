@@ -1,5 +1,5 @@
 import { errnoOf } from '../../model/errors.js';
-import { OWN_FAILURE, signalStatus, type Ending } from './ending.js';
+import { OWN_FAILURE, signalStatus, type Ending } from '../../client/ending.js';
 import { notice, type Piece, type Renderer } from './render.js';
 
 /** Our stdout and stderr, written in order and no faster than they are read. */

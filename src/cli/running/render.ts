@@ -1,7 +1,7 @@
 import { NEWLINE } from '../../lines/splitter.js';
 import { printable } from '../../model/text.js';
 import type { LineCursor } from '../../wire/line-cursor.js';
-import type { Ending } from './ending.js';
+import type { Ending } from '../../client/ending.js';
 
 export interface Piece {
   readonly stream: 'stdout' | 'stderr';

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { PM_ERR, PcpError, messageOf } from '../../model/errors.js';
-import { ConnectionError } from '../../client/channel.js';
-import type { Stamp } from '../../model/stamp.js';
-import type { FetchResult } from '../../wire/decode-reply.js';
-import type { RawValueSet } from '../../wire/decode-values.js';
+import { PM_ERR, PcpError, messageOf } from '../model/errors.js';
+import type { Stamp } from '../model/stamp.js';
+import type { FetchResult } from '../wire/decode-reply.js';
+import type { RawValueSet } from '../wire/decode-values.js';
+import { ConnectionError } from './channel.js';
 import { endingOf, lostEnding, type Ending, type RunReport } from './ending.js';
 import { valuesOf, type PipeAgent, type RemoteCommand } from './pipe-agent.js';
 

@@ -1,13 +1,14 @@
-import { ConnectionError } from '../../client/channel.js';
-import { connectPmcd, type PmcdClient } from '../../client/connection.js';
-import type { Usage } from '../../config/command.js';
-import { closestName } from '../../model/closest.js';
-import { PM_ERR, PcpError } from '../../model/errors.js';
-import type { ValueType } from '../../model/metric.js';
-import type { Scalar } from '../../model/values.js';
-import { decodeValue, type RawValueSet } from '../../wire/decode-values.js';
+import type { Usage } from '../config/command.js';
+import { closestName } from '../model/closest.js';
+import { PM_ERR, PcpError } from '../model/errors.js';
+import type { ValueType } from '../model/metric.js';
+import type { Scalar } from '../model/values.js';
+import { decodeValue, type RawValueSet } from '../wire/decode-values.js';
+import { unlessAborted } from './abort.js';
+import { ConnectionError } from './channel.js';
+import { connectPmcd, type PmcdClient } from './connection.js';
 
-/** The agent's metrics that the command line uses. */
+/** The agent's metrics that a client uses. */
 export const PIPE_METRICS = {
   firehose: 'pipe.firehose',
   line: 'pipe.line',
@@ -38,10 +39,10 @@ export interface PipeAgent {
 }
 
 /** The caller closes `client`. */
-export async function connectAgent(host: string | undefined): Promise<PipeAgent> {
-  const client = await connectPmcd(host || undefined);
+export async function connectAgent(host: string | undefined, signal?: AbortSignal): Promise<PipeAgent> {
+  const client = await connectPmcd(host || undefined, signal);
   try {
-    return await describeAgent(client);
+    return await unlessAborted(describeAgent(client), signal);
   } catch (error) {
     const reason = await explain(client, error);
     client.close();
