@@ -1,10 +1,11 @@
-import { createReadStream, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { createReadStream, statSync, type Stats } from 'node:fs';
 import { text } from 'node:stream/consumers';
+import { messageOf } from '../model/errors.js';
 import { pcpSetting } from '../os/pcp-conf.js';
 import type { Changes } from './changes.js';
+import { logPath } from './launcher.js';
 import { withoutAgent, type AgentEntry } from './pmcd-conf.js';
-import { countMetrics, reloadPmcd } from './pmcd.js';
+import { reloadPmcd, surveyAgent } from './pmcd.js';
 import { agentProcesses, awaitExit } from './processes.js';
 import { configuredAgent, readPmcdConf, runtimeFolder } from './status.js';
 
@@ -41,30 +42,43 @@ export async function startAgent(
   entry: AgentEntry,
   conf: string,
 ): Promise<number> {
-  // An agent's stderr is root.log. Most of pmcd.log is tables.
-  const logs = [
-    watchLog('root.log', /\S/),
-    watchLog('pmcd.log', /Error|PMDA/),
-    watchLog(`${entry.name}.log`, /\S/),
-  ];
+  // An agent's stderr starts as root.log. Most of pmcd.log is tables.
+  const logs = [watchLog('root', /\S/), watchLog('pmcd', /Error|PMDA/), watchLog(entry.name, /\S/)];
   changes.onUndo(() => dismiss(pmcd, entry));
   writePmcdConf(changes, conf);
-  for (let attempt = 0; attempt < START_ATTEMPTS; attempt++) {
-    await reloadPmcd(pmcd);
-    const metrics = await countMetrics(entry.name);
-    if (metrics > 0) return metrics;
-  }
-  const complaints = await Promise.all(logs.map((quote) => quote()));
-  throw new Error([`the ${entry.name} agent did not answer pmcd`, ...complaints.flat()].join('\n'));
+  const { metrics, domain } = await firstAnswer(pmcd, entry.name).catch(async (cause: unknown) => {
+    const complaints = await Promise.all(logs.map((quote) => quote()));
+    const heading = `the ${entry.name} agent did not answer pmcd: ${messageOf(cause)}`;
+    throw new Error([heading, ...complaints.flat()].join('\n'), { cause });
+  });
+  if (domain === entry.domain) return metrics;
+  throw new Error(
+    `the ${entry.name} agent is installed with domain ${entry.domain} but serves domain ${domain}; give both the same number`,
+  );
 }
 
-/** Returns a function that quotes the matching lines that this log of pmcd has gained since now. */
+async function firstAnswer(pmcd: number, name: string): ReturnType<typeof surveyAgent> {
+  for (let attempt = 1; ; attempt++) {
+    await reloadPmcd(pmcd);
+    try {
+      return await surveyAgent(name);
+    } catch (error) {
+      if (attempt === START_ATTEMPTS) throw error;
+    }
+  }
+}
+
+/** Returns a function that quotes the matching lines that this log has gained since now. */
 function watchLog(name: string, wanted: RegExp): () => Promise<string[]> {
-  const path = join(pcpSetting('PCP_LOG_DIR'), 'pmcd', name);
-  const sizeNow = (): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-  const start = sizeNow();
+  const path = logPath(name);
+  const look = (): Stats | undefined => statSync(path, { throwIfNoEntry: false });
+  const before = look();
   return async () => {
-    if (sizeNow() <= start) return [];
+    const now = look();
+    // A new file can get the inode number of one that was deleted.
+    const start =
+      before && now?.ino === before.ino && now.birthtimeMs === before.birthtimeMs ? before.size : 0;
+    if (!now?.isFile() || now.size <= start) return [];
     const gained = new Set(
       (await text(createReadStream(path, { start, end: start + COMPLAINT_BYTES }))).split('\n'),
     );

@@ -1,6 +1,9 @@
 import { fileURLToPath } from 'node:url';
+import { warnOfUnknownOptions } from '../model/options.js';
+import type { Account } from '../os/accounts.js';
 import { Changes } from './changes.js';
-import { deploy, withdraw } from './deploy.js';
+import { checkRights, deploy, withdraw } from './deploy.js';
+import { asAccount, launcher, openLog } from './launcher.js';
 
 export interface InstallOptions {
   /** The agent's name, which is also the first part of its metrics' names. */
@@ -11,24 +14,42 @@ export interface InstallOptions {
   readonly entry: string | URL;
   /** Arguments for the agent, after `-d DOMAIN`. pmcd cannot pass one that holds a space. */
   readonly args?: readonly string[];
+  /** The account that the agent runs as. The default is root. */
+  readonly user?: string;
 }
+
+const OPTIONS: readonly (keyof InstallOptions)[] = ['name', 'domain', 'entry', 'args', 'user'];
 
 /**
  * Installs or upgrades an agent in this host's pmcd, which takes root. Resolves once the agent answers;
  * otherwise puts back what was there, and rejects.
  */
-export async function installAgent({ name, domain, entry, args = [] }: InstallOptions): Promise<void> {
+export async function installAgent(options: InstallOptions): Promise<void> {
+  const { name, domain, entry, args = [], user } = options;
+  warnOfUnknownOptions(`installAgent(${JSON.stringify(name)})`, options, OPTIONS);
+  checkRights();
+  const account = user === undefined ? undefined : await accountOf(user);
+  const prefix = account ? asAccount(account) : [];
   await Changes.apply((changes) =>
     deploy(changes, {
       name,
       domain,
       entry: entry instanceof URL || entry.startsWith('file:') ? fileURLToPath(entry) : entry,
       args: ['-d', String(domain), ...args],
-      forEveryone: false,
-      scripts: (paths) => ({ [`pmda${name}`]: [paths.node, paths.entry] }),
+      readers: account && account.uid !== process.geteuid?.() ? account : 'none',
+      scripts: (paths) => ({
+        [`pmda${name}`]: launcher([...prefix, paths.node, paths.entry], openLog(name)),
+      }),
       links: {},
     }),
   );
+}
+
+async function accountOf(user: string): Promise<Account> {
+  const { findUser } = await import('../os/accounts.js');
+  const account = await findUser(String(user));
+  if (!account) throw new Error(`no user is named ${JSON.stringify(user)}; add the account first`);
+  return account;
 }
 
 /** Stops and removes an agent that `installAgent` installed. Resolves to false if there is none. */

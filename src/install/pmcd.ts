@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectPmcd, type PmcdClient } from '../client/connection.js';
-import { messageOf } from '../model/errors.js';
+import { PM_ERR, PcpError, messageOf } from '../model/errors.js';
+import { MAX_DOMAIN, domainOf } from '../model/ids.js';
 import { pcpSetting } from '../os/pcp-conf.js';
 import { SYSTEM_PATH } from '../os/system-path.js';
 import { decodeValue } from '../wire/decode-values.js';
@@ -75,13 +76,14 @@ export async function reloadPmcd(pid: number): Promise<void> {
     throw new Error('pmcd did not reread its configuration');
 }
 
-/** How many metrics pmcd finds under this name, asking the agent if its namespace is dynamic. */
-export function countMetrics(name: string): Promise<number> {
-  const count = ask(async (pmcd) => {
+/** How many metrics an agent has, and the domain of their ids. Rejects unless it answers. */
+export function surveyAgent(name: string): Promise<{ metrics: number; domain: number }> {
+  return ask(async (pmcd) => {
     const names = await pmcd.traverse(name);
-    // A dynamic root is listed by itself while its agent is down, but has no descriptor.
-    for (const pmid of await pmcd.lookup(names.slice(0, 1))) await pmcd.descriptor(pmid);
-    return names.length;
+    const [pmid = 0] = await pmcd.lookup(names.slice(0, 1));
+    const domain = domainOf(pmid);
+    // A dynamic root is listed by itself while its agent is down.
+    if (domain > MAX_DOMAIN) throw new PcpError(PM_ERR.NOAGENT);
+    return { metrics: names.length, domain };
   });
-  return count.catch(() => 0);
 }

@@ -1,6 +1,5 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { shellQuote } from '../os/shell-quote.js';
 import { writeWithMode, type Changes } from './changes.js';
 import { provideNode } from './copy-node.js';
 import { copyPackages, makePublicFolder } from './copy-packages.js';
@@ -17,10 +16,10 @@ export interface RuntimePlan {
   readonly name: string;
   /** A JavaScript file. The package that holds it is copied. */
   readonly entry: string;
-  /** Otherwise only its owner may enter the copy, since a package can hold passwords. */
-  readonly forEveryone: boolean;
-  /** The commands that scripts in the runtime folder run, by script name. One must be `pmdaNAME`. */
-  scripts(paths: RuntimePaths): Readonly<Record<string, readonly string[]>>;
+  /** Who may enter the copy besides its owner, since a package can hold passwords. */
+  readonly readers: 'everyone' | 'none' | { readonly gid: number };
+  /** The scripts of the runtime folder, by name. One must be `pmdaNAME`. */
+  scripts(paths: RuntimePaths): Readonly<Record<string, string>>;
   /** Symlinks to add where their names are free: from a path on the host, to one below the runtime folder. */
   readonly links: Readonly<Record<string, string>>;
 }
@@ -38,13 +37,16 @@ export function draftRuntime(changes: Changes, plan: RuntimePlan): string {
   discard(draft);
   changes.onUndo(() => discard(draft));
   makePublicFolder(draft);
-  if (!plan.forEveryone) fs.chmodSync(draft, 0o700);
+  if (plan.readers === 'none') fs.chmodSync(draft, 0o700);
+  else if (plan.readers !== 'everyone') {
+    fs.chownSync(draft, -1, plan.readers.gid);
+    fs.chmodSync(draft, 0o750);
+  }
 
   const entry = join(runtime, copyPackages(fs.realpathSync(plan.entry), draft));
   const paths = { entry, node: provideNode(draft, runtime), packageFolder: join(runtime, 'package') };
-  for (const [name, command] of Object.entries(plan.scripts(paths))) {
-    writeWithMode(join(draft, name), `#!/bin/sh\nexec ${command.map(shellQuote).join(' ')} "$@"\n`, 0o755);
-  }
+  for (const [name, script] of Object.entries(plan.scripts(paths)))
+    writeWithMode(join(draft, name), script, 0o755);
   const record = { version: LINKS_VERSION, links: Object.keys(plan.links) };
   writeWithMode(join(draft, LINKS_FILE), `${JSON.stringify(record, null, 2)}\n`, 0o644);
   return draft;

@@ -75,6 +75,35 @@ describe.skipIf(!canMakeHosts)('installAgent and removeAgent', () => {
     expect(await host.sh('stat -c %a "$PCP_PMDAS_DIR/shop/runtime"')).toBe('700\n');
   });
 
+  test('an agent runs as its user, who cannot change it, and has a log that no planted link redirects', async () => {
+    const host = await hostWithProject();
+    const LOG = '"$PCP_LOG_DIR/pmcd/shop.log"';
+    const identity = 'console.error(process.env.HOME, execSync("id -un; id -Gn").toString());';
+    await host.write(
+      `${PROJECT}/lib/agent.js`,
+      `import { execSync } from 'node:child_process'; ${identity} ${agentSource()}`,
+    );
+    await host.sh(`
+      groupadd till; useradd -M -U -d /srv/shop -G till shop
+      echo precious >/etc/precious; ln -s /etc/precious ${LOG}`);
+    expect(await install(host, { user: 'shop' })).toMatchObject(succeeded);
+    expect(await valuesOf(host, 'shop.answer')).toBe('42');
+    expect(await host.sh(`cat ${LOG} /etc/precious`)).toBe('/srv/shop shop\nshop till\n\nprecious\n');
+    expect(await host.sh(`stat -c '%a %U:%G' "$PCP_PMDAS_DIR/shop/runtime" ${LOG}`)).toBe(
+      '750 root:shop\n600 root:root\n',
+    );
+    expect(await host.sh('find -L "$PCP_PMDAS_DIR/shop" ! -user root -o -perm /022')).toBe('');
+  });
+
+  test('a domain that differs from the one served is reported as that', async () => {
+    const host = await hostWithProject();
+    const before = await snapshot(host);
+    expect((await install(host, { domain: 301 })).stderr).toContain(
+      'installed with domain 301 but serves domain 300',
+    );
+    expect(await snapshot(host)).toBe(before);
+  });
+
   test('an upgrade that does not start says why, and the old agent runs again', async () => {
     const host = await hostWithProject();
     await install(host);
@@ -83,7 +112,7 @@ describe.skipIf(!canMakeHosts)('installAgent and removeAgent', () => {
     const { status, stderr } = await install(host);
     expect(status).toBe(1);
     expect(stderr).toContain('the shop agent did not answer');
-    expect(stderr).toContain('out of stock');
+    expect(stderr).toMatch(/shop\.log:\n[^]*out of stock/);
     expect(await snapshot(host)).toBe(before);
     expect(await valuesOf(host, 'shop.answer')).toBe('42');
   });
@@ -142,6 +171,8 @@ describe.skipIf(!canMakeHosts)('installAgent and removeAgent', () => {
       [{ args: ['a b'] }, 'cannot hold "a b"'],
       [{ entry: '/var/tmp/loose/agent.js' }, 'in no npm package'],
       [{ entry: '/var/tmp/absent.js' }, 'absent.js'],
+      [{ user: 'nobdy' }, 'no user is named "nobdy"'],
+      [{ domain: 60, usr: 'nobody' }, 'ignores the unknown option "usr"; did you mean "user"?'],
     ]) {
       const { status, stderr } = await install(host, options);
       expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining(message) });

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { Deployment } from '../../install/deploy.js';
+import { launcher } from '../../install/launcher.js';
 import { agentFolder, configuredAgent } from '../../install/status.js';
 import { PACKAGE_ROOT } from '../../os/package-info.js';
 import { pcpSetting } from '../../os/pcp-conf.js';
@@ -18,14 +19,18 @@ export function planDeployment(): Deployment {
     domain,
     args: flagValue(flags, 'domain') === undefined ? ['-d', String(domain), ...flags] : flags,
     entry: join(PACKAGE_ROOT, 'dist/agent/main.js'),
-    forEveryone: true,
+    readers: 'everyone',
     scripts: ({ node, packageFolder }) => {
       const cli = [node, join(packageFolder, 'dist/cli/main.js')];
       return {
-        pmdapipe: ['/usr/bin/env', `PCP_PIPE_NODE=${node}`, join(packageFolder, 'pmdas/pipe/pmdapipe')],
-        'pcp-pipe': cli,
-        Install: [...cli, 'install'],
-        Remove: [...cli, 'remove'],
+        pmdapipe: launcher([
+          '/usr/bin/env',
+          `PCP_PIPE_NODE=${node}`,
+          join(packageFolder, 'pmdas/pipe/pmdapipe'),
+        ]),
+        'pcp-pipe': launcher(cli),
+        Install: launcher([...cli, 'install']),
+        Remove: launcher([...cli, 'remove']),
       };
     },
     links: links(),
