@@ -1,30 +1,53 @@
-// Rewrites the programs as a few large files. Loading the YAML libraries and our own modules one by one takes
-// longer than most of what the command line then does, and leaves the agent larger.
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+// Builds the programs and libraries as a few large files. Loading our modules one by one takes longer than most of
+// what the command line then does, and leaves the agent larger. A package that is not among the `dependencies` is
+// inlined, so users need not install it.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
+import { LIBRARIES, MANIFEST } from './libraries.js';
 
-const INLINED = ['yaml', 'zod'];
-// As deep as the folders that tsc writes, so that `PACKAGE_ROOT` holds here too.
+// As deep as src/os, so that `PACKAGE_ROOT` holds here too.
 const CHUNKS = join(PACKAGE_ROOT, 'dist/chunks');
+// The protobuf codec of sketches-js, which we never call, needs a package that it does not declare.
+const UNUSED = '*/proto/compiled';
 
-const read = (path: string): string => readFileSync(join(PACKAGE_ROOT, path), 'utf8');
-const { dependencies } = JSON.parse(read('package.json')) as { dependencies: Record<string, string> };
+/** Returns the files that went in. */
+async function bundle(entryPoints: string[]): Promise<string[]> {
+  const { metafile } = await build({
+    absWorkingDir: PACKAGE_ROOT,
+    entryPoints,
+    outbase: 'src',
+    outdir: 'dist',
+    chunkNames: 'chunks/[name]-[hash]',
+    bundle: true,
+    splitting: true,
+    metafile: true,
+    format: 'esm',
+    target: 'node20',
+    // For Node, yaml offers only CommonJS, which cannot be trimmed.
+    platform: 'neutral',
+    mainFields: ['module', 'main'],
+    external: ['node:*', UNUSED, ...Object.keys(MANIFEST.dependencies)],
+  });
+  return Object.keys(metafile.inputs);
+}
+
+function licenceOf(folder: string): string {
+  const path = join(PACKAGE_ROOT, folder);
+  const files = readdirSync(path).filter((name) => /^(licen[cs]e|notice)(\.md|\.txt)?$/i.test(name));
+  if (files.length === 0) throw new Error(`${folder} has no licence file, so it cannot be inlined`);
+  const texts = files.map((name) => readFileSync(join(path, name), 'utf8'));
+  return [folder.replace(/.*node_modules\//, ''), ...texts].join('\n\n');
+}
 
 rmSync(CHUNKS, { recursive: true, force: true });
-await build({
-  absWorkingDir: PACKAGE_ROOT,
-  entryPoints: ['src/**/*main.ts'],
-  outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  target: 'node20',
-  // For Node, yaml offers only CommonJS, which cannot be trimmed.
-  platform: 'neutral',
-  external: ['node:*', ...Object.keys(dependencies).filter((name) => !INLINED.includes(name))],
-});
-const licences = INLINED.map((name) => `${name}\n\n${read(`node_modules/${name}/LICENSE`)}`);
-writeFileSync(join(CHUNKS, 'LICENSES'), licences.join('\n'));
+// Apart, or each library would cut the programs into more chunks.
+const inputs = await Promise.all([
+  bundle(['src/**/*main.ts']),
+  bundle(LIBRARIES.map((name) => `src/${name}/index.ts`)),
+]);
+const inlined = new Set(
+  inputs.flat().flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
+);
+writeFileSync(join(CHUNKS, 'LICENSES'), [...inlined].sort().map(licenceOf).join('\n'));

@@ -5,9 +5,9 @@ import { flagParser } from '../src/agent/flags.js';
 import { buildProgram } from '../src/cli/program.js';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
 import { declaredMetrics } from './declared-metrics.js';
+import { LIBRARIES } from './libraries.js';
 
 export const PINNED_PATH = `${PACKAGE_ROOT}test/public-surface.txt`;
-export const LIBRARIES = ['mmv', 'archive', 'pmda', 'client'];
 
 export function pinnedSurface(): string[] {
   return readFileSync(PINNED_PATH, 'utf8').split('\n').filter(Boolean);
@@ -35,7 +35,7 @@ function flagsOf(command: Command, path = `flag ${command.name()}`): string[] {
 
 /** Values and types alike, with the members of each class and interface. */
 function libraryExports(): string[] {
-  const entryOf = (library: string): string => `${PACKAGE_ROOT}dist/${library}/index.d.ts`;
+  const entryOf = (library: string): string => `${PACKAGE_ROOT}dist/types/${library}/index.d.ts`;
   const program = ts.createProgram(LIBRARIES.map(entryOf), {
     module: ts.ModuleKind.NodeNext,
     noLib: true,

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { LIBRARIES, pinnedSurface, publicSurface } from '../scripts/public-surface.js';
+import { LIBRARIES } from '../scripts/libraries.js';
+import { pinnedSurface, publicSurface } from '../scripts/public-surface.js';
 
 const [pinned, current] = [pinnedSurface(), await publicSurface()];
 

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { asUser, GROUPS, USERS } from '../support/accounts.js';
+import { compiled } from '../support/compiled.js';
 import { clientOf, linesOf, pmval } from '../support/pipe-client.js';
 import { isRoot, run } from '../support/programs.js';
 import { attempt, hostWithAccounts, REFUSED, runnable } from './host.js';
@@ -121,6 +122,7 @@ describe.skipIf(!isRoot)('access through a real pmcd', () => {
       ...host.wrapper,
       process.execPath,
       script,
+      compiled('cli/can.ts'),
       host.configFolder,
       users.join(),
       names.join(),

@@ -1,8 +1,7 @@
-import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { LineSplitter, MAX_LINE_BYTES } from '../../src/lines/splitter.js';
-import { PACKAGE_ROOT } from '../../src/os/package-info.js';
+import { compiled } from '../support/compiled.js';
 import { run, start } from '../support/programs.js';
 import { STALLS } from './samples.js';
 import { extract, extractorFor, feed, totals } from './support.js';
@@ -15,7 +14,7 @@ const program = (body, ...flags) => [
   ...flags,
   '--input-type=module',
   '-e',
-  `import { Extractor } from ${JSON.stringify(join(PACKAGE_ROOT, 'dist/extract/extractor.js'))};
+  `import { Extractor } from ${JSON.stringify(compiled('extract/extractor.ts'))};
   function feed(spec, batches) {
     const extractor = new Extractor(spec, { source: 'file' });
     const stream = extractor.open();

@@ -3,8 +3,8 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findGroupId, findUser, findUserById, findUserId } from '../../src/os/accounts.js';
-import { PACKAGE_ROOT } from '../../src/os/package-info.js';
 import { withAccounts } from '../support/accounts.js';
+import { compiled } from '../support/compiled.js';
 import { isRoot, run, tempFolder } from '../support/programs.js';
 
 const output = (...argv) => execFileSync(argv[0], argv.slice(1), { encoding: 'utf8' }).trim();
@@ -41,7 +41,7 @@ test.skipIf(!isRoot)('a user in 300 groups, and a group of 20,000 members, are r
   appendFileSync(join(folder, 'group'), `${many.join('')}crowd:x:63000:${crowd}\n`);
   const script = `const { findUser, findGroupId } = await import(process.argv[1]);
     console.log(JSON.stringify([(await findUser('bob')).groups.length, await findGroupId('crowd')]))`;
-  const module = join(PACKAGE_ROOT, 'dist/os/accounts.js');
+  const module = compiled('os/accounts.ts');
   const { stdout } = await run([...prefix, process.execPath, '--input-type=module', '-e', script, module]);
   expect(JSON.parse(stdout)).toEqual([301, 63000]);
 });

@@ -1,9 +1,9 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { PACKAGE_ROOT } from '../../../src/os/package-info.js';
 import { withRights } from '../../../src/sources/follow/rights.js';
 import { GROUPS, USERS } from '../../support/accounts.js';
+import { compiled } from '../../support/compiled.js';
 import { isRoot, run, tempFolder } from '../../support/programs.js';
 import { follow } from './following.js';
 
@@ -101,7 +101,7 @@ describe.skipIf(!isRoot)('as root', () => {
 
 test('an unprivileged process follows only as its own user', async () => {
   const script = `
-    const { withRights } = await import('${PACKAGE_ROOT}/dist/sources/follow/rights.js');
+    const { withRights } = await import('${compiled('sources/follow/rights.ts')}');
     if (process.geteuid() === 0) process.setuid(${uid});
     console.log(withRights({ uid: process.geteuid(), gid: 1, groups: [] }, () => 'own'));
     withRights({ uid: 0, gid: 0, groups: [] }, () => console.log('other'));`;
