@@ -1,7 +1,7 @@
 // A folder imports only from itself and from earlier rows.
 const layers = [
   ['model'],
-  ['wire', 'access', 'lines'],
+  ['wire', 'access', 'lines', 'series'],
   ['queue', 'extract'],
   ['os'],
   ['config'],

@@ -1,7 +1,7 @@
 import { loadConfiguration } from '../config/check.js';
 import type { Command } from '../config/command.js';
 import { didYouMean, formatProblem, isError } from '../config/problem.js';
-import type { ExtractionSpec } from '../extract/spec.js';
+import type { ExtractionSpec } from '../extract/spec/spec.js';
 
 export type ExtractingCommand = Command & { readonly extraction: ExtractionSpec };
 

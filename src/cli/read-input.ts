@@ -2,7 +2,7 @@ import { createReadStream, readSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { addAbortSignal, pipeline } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { LineStream } from '../extract/extractor.js';
+import type { Input } from '../extract/input.js';
 import { LineSplitter } from '../lines/splitter.js';
 import { errnoOf, messageOf, pmErrStr } from '../model/errors.js';
 import { printable } from '../model/text.js';
@@ -16,6 +16,12 @@ const ONLY_CR = String.raw`its lines end with CR alone, not LF; pipe it through 
 
 /** Each chunk is lent until the next is asked for. */
 type Chunks = AsyncIterable<Buffer, void>;
+
+interface ReadOptions {
+  readonly signal?: AbortSignal;
+  /** Called after each slice of lines. */
+  readonly afterWork?: () => void;
+}
 
 /** An input could not be read to its end. */
 export class UnreadableInput extends Error {
@@ -32,8 +38,15 @@ function reasonOf(error: unknown): string {
   return errno === undefined ? messageOf(error) : pmErrStr(errno);
 }
 
-/** Takes a plain or gzip file, or stdin for `-`, through a stream to its end. */
-export async function readInput(path: string, stream: LineStream, signal?: AbortSignal): Promise<void> {
+/** Takes a plain or gzip file, or stdin for `-`, through an input to its end. */
+export async function readInput(
+  path: string,
+  input: Input,
+  { signal, afterWork }: ReadOptions,
+): Promise<void> {
+  const drain = (): void => {
+    for (let more = true; more; afterWork?.()) more = input.work();
+  };
   let first = true;
   const splitter = new LineSplitter((bytes, kind) => {
     // Where a first line never ends, or is over the limit, a CR within it must have been meant as its end.
@@ -41,21 +54,23 @@ export async function readInput(path: string, stream: LineStream, signal?: Abort
       throw new UnreadableInput(path, new Error(ONLY_CR));
     }
     first = false;
-    stream.push(bytes, kind);
+    input.push(bytes, kind);
   });
   try {
     for await (const chunk of chunksOf(path, signal)) {
       splitter.push(chunk);
-      while (stream.work());
+      drain();
       // A file is read without waiting, so signals and the progress timer need this turn.
       await nextTurn();
     }
     splitter.end();
   } catch (error) {
-    if (error instanceof UnreadableInput) while (stream.work());
+    if (error instanceof UnreadableInput) drain();
     throw error;
   }
-  while (stream.work());
+  drain();
+  input.endRecord();
+  drain();
 }
 
 async function* chunksOf(path: string, signal: AbortSignal | undefined): Chunks {

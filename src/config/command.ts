@@ -1,5 +1,5 @@
 import type { Location } from '../access/rule.js';
-import type { ExtractionSpec } from '../extract/spec.js';
+import type { ExtractionSpec } from '../extract/spec/spec.js';
 
 export interface Parameter {
   readonly name: string;

@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { finishesWithin } from '../extract/deadline.js';
-import { compileWholeValue } from '../extract/pattern.js';
+import { compileWholeValue } from '../extract/fields/pattern.js';
 import type { Parameter } from './command.js';
 
 export const MAX_VALUE_BYTES = 4096;

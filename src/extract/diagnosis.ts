@@ -1,10 +1,10 @@
-import type { Column } from './column.js';
+import { DeltaBuilder } from '../series/delta.js';
 import { finishesWithin } from './deadline.js';
-import { compileAsWritten } from './pattern.js';
+import { compileAsWritten } from './fields/pattern.js';
 import { LineReader, NO_MATCH } from './reader.js';
 import type { Reading, ReadingFilter, Slice } from './slice.js';
-import type { ExtractionSpec } from './spec.js';
-import type { SliceReceiver } from './stream.js';
+import type { ExtractionSpec } from './spec/spec.js';
+import type { SliceReceiver } from './input.js';
 
 const SAMPLES_PER_CAUSE = 3;
 const EXPLAIN_MS = 500;
@@ -30,7 +30,7 @@ export interface Findings {
   readonly unfed: readonly { metric: string; number: number; reason: string }[];
 }
 
-/** Keeps a few samples of whatever goes wrong with an extractor's lines, and explains them afterwards. */
+/** Keeps a few samples of whatever goes wrong with a parser's lines, and explains them afterwards. */
 export class Diagnosis implements SliceReceiver {
   readonly #names: readonly string[];
   readonly #reader: LineReader;
@@ -43,7 +43,7 @@ export class Diagnosis implements SliceReceiver {
   constructor(private readonly spec: ExtractionSpec) {
     this.#names = Object.keys(spec.metrics);
     this.#reached = this.#names.map(() => false);
-    this.#reader = new LineReader(spec);
+    this.#reader = new LineReader(spec, new DeltaBuilder(spec.metrics));
   }
 
   readonly wants: ReadingFilter = (reason, fedAMetric) =>
@@ -51,7 +51,12 @@ export class Diagnosis implements SliceReceiver {
 
   receive(slice: Slice): void {
     for (const reading of slice.readings()) this.#sample(this.#linesSeen + reading.index + 1, reading);
-    slice.columns.forEach((column, metric) => this.#survey(metric, column, slice.lines));
+    if (this.#reached.includes(false)) slice.markFed(this.#reached);
+    for (const { index, metric, text } of slice.skipped) {
+      const number = this.#linesSeen + index + 1;
+      this.#reached[metric] = true;
+      (this.#skipped[metric] ??= { metric: this.#nameOf(metric), count: 0, number, text }).count++;
+    }
     this.#linesSeen += slice.lines;
   }
 
@@ -82,19 +87,8 @@ export class Diagnosis implements SliceReceiver {
   #sample(number: number, reading: Reading): void {
     const { reason, observations } = reading;
     if (reason === undefined) this.#firstRow ??= { number, reading };
-    if (observations.some(({ value }) => typeof value !== 'string') || !this.#lacksSamples(reason)) return;
+    if (observations.length > 0 || !this.#lacksSamples(reason)) return;
     this.#unmatched.set(reason, [...(this.#unmatched.get(reason) ?? []), { number, reading }]);
-  }
-
-  #survey(metric: number, { doubles, others }: Column, lines: number): void {
-    this.#reached[metric] ||= doubles.subarray(0, lines).some((double) => !Number.isNaN(double));
-    for (const [line, text] of others) {
-      if (line >= lines) continue;
-      this.#reached[metric] = true;
-      if (typeof text !== 'string') continue;
-      const number = this.#linesSeen + line + 1;
-      (this.#skipped[metric] ??= { metric: this.#nameOf(metric), count: 0, number, text }).count++;
-    }
   }
 
   #reasonsFor(reading: Reading): string[] {
@@ -103,9 +97,9 @@ export class Diagnosis implements SliceReceiver {
     return [...this.#missesOf(reading)].map(([metric, reason]) => `${this.#nameOf(metric)}: ${reason}`);
   }
 
-  #missesOf({ line, table, observations }: Reading): Map<number, string> {
+  #missesOf({ line, table, skipped }: Reading): Map<number, string> {
     const misses = new Map(
-      observations.map(({ metric, value }) => [metric, `"${value}" is not a number that it can hold`]),
+      skipped.map(({ metric, text }) => [metric, `"${text}" is not a number that it can hold`]),
     );
     finishesWithin(EXPLAIN_MS, () => this.#reader.read(line, 0, this.#reader.slice(1, table), misses));
     return misses;

@@ -1,40 +1,53 @@
-import type { Column } from './column.js';
-import { textAt, type FieldPlace, type Fields } from './fields.js';
-import { joinKey } from './series-key.js';
+import { valuesOf } from '../model/series-key.js';
+import type { Change, DeltaBuilder } from '../series/delta.js';
+import { textAt, type FieldPlace, type Fields } from './fields/fields.js';
 
 const SLOTS = 1024;
 
-/** Finds a line's labels among those that its slice has met, which costs far less than joining a series key. */
+interface Guess {
+  readonly values: readonly string[];
+  readonly change: Change;
+}
+
+/** Finds a row's series among those met lately, which costs far less than joining a series key. */
 export class LabelReader {
-  /** By a weak hash of the values, their place in the column. It is only a guess, so it may be stale. */
-  readonly #guesses = new Uint16Array(SLOTS);
+  /** By a weak hash of the values. */
+  readonly #guesses: (Guess | undefined)[];
 
-  constructor(private readonly places: readonly FieldPlace[]) {}
+  constructor(
+    private readonly places: readonly FieldPlace[],
+    private readonly metric: number,
+    private readonly delta: DeltaBuilder,
+  ) {
+    this.#guesses = new Array<undefined>(places.length > 0 ? SLOTS : 1).fill(undefined);
+  }
 
-  /** The place of the line's labels in the column's `labelSets`, or -1 if the line lacks one of them. */
-  idIn(column: Column, format: Fields, command: Fields, metric: Fields): number {
+  /** Undefined if the row lacks one of the labels. */
+  changeFor(format: Fields, command: Fields, metric: Fields): Change | undefined {
     const { places } = this;
     let slot = 0;
     for (let index = 0; index < places.length; index++) {
       const text = textAt(places[index] as FieldPlace, format, command, metric);
-      if (text === undefined) return -1;
+      if (text === undefined) return undefined;
       slot = (slot * 31 + hashOf(text)) & (SLOTS - 1);
     }
-    const guess = this.#guesses[slot] as number;
-    const { labelSets } = column;
-    const known = guess > 0 && guess < labelSets.length ? labelSets[guess]?.values : undefined;
-    let same = 0;
-    while (
-      known &&
-      same < places.length &&
-      textAt(places[same] as FieldPlace, format, command, metric) === known[same]
-    )
-      same++;
-    if (same === places.length) return guess;
+    const guess = this.#guesses[slot];
+    if (guess && !guess.change.isSpent) {
+      let same = 0;
+      while (
+        same < places.length &&
+        textAt(places[same] as FieldPlace, format, command, metric) === guess.values[same]
+      )
+        same++;
+      if (same === places.length) return guess.change;
+    }
 
-    const values: string[] = [];
-    for (const place of places) values.push(textAt(place, format, command, metric) ?? '');
-    return (this.#guesses[slot] = labelSets.push({ values, key: joinKey(values) }) - 1);
+    const texts: string[] = [];
+    for (const place of places) texts.push(textAt(place, format, command, metric) ?? '');
+    const change = this.delta.changeFor(this.metric, texts);
+    // The texts are slices of a whole batch of lines, which they would keep alive. The key is a copy.
+    this.#guesses[slot] = { values: valuesOf(change.key, places.length), change };
+    return change;
   }
 
   missingIn(format: Fields, command: Fields, metric: Fields): FieldPlace | undefined {

@@ -1,12 +1,12 @@
-import type { Column } from './column.js';
-import { textAt, type FieldPlace, type Fields } from './fields.js';
-import { jsonParser } from './json.js';
-import { logfmtParser } from './logfmt.js';
-import { compileMatcher, type Matcher } from './pattern.js';
+import type { DeltaBuilder } from '../series/delta.js';
+import { textAt, type FieldPlace, type Fields } from './fields/fields.js';
+import { jsonParser } from './formats/json.js';
+import { logfmtParser } from './formats/logfmt.js';
+import { compileMatcher, type Matcher } from './fields/pattern.js';
 import { Rule } from './rule.js';
 import { Slice, type ReadingFilter } from './slice.js';
-import type { ExtractionSpec } from './spec.js';
-import { columnParser, tableWalker, type TableState } from './table.js';
+import type { ExtractionSpec } from './spec/spec.js';
+import { columnParser, tableWalker, type TableState } from './formats/table.js';
 
 export const NO_MATCH = 'it does not fit match';
 const NOTHING: readonly never[] = [];
@@ -20,7 +20,10 @@ export class LineReader {
   readonly #parse: (line: string, table: TableState) => Fields | undefined;
   readonly #notInFormat: string;
 
-  constructor(spec: ExtractionSpec) {
+  constructor(
+    spec: ExtractionSpec,
+    private readonly delta: DeltaBuilder,
+  ) {
     const matcher = spec.match === undefined ? undefined : compileMatcher(spec.match);
     const wanted: string[] = [];
     const locate = (name: string): FieldPlace => {
@@ -31,7 +34,7 @@ export class LineReader {
     };
     this.#walk = spec.format === 'columns' || spec.skip ? tableWalker(spec) : undefined;
     this.#matcher = matcher;
-    this.#rules = Object.values(spec.metrics).map((metric) => new Rule(metric, locate));
+    this.#rules = Object.values(spec.metrics).map((metric, at) => new Rule(metric, at, delta, locate));
     this.#time = spec.time && locate(spec.time.field);
     this.#parse = formatParser(spec, wanted);
     this.#notInFormat = spec.format === 'json' ? 'it is not a JSON object or array' : 'it has no key=value';
@@ -39,27 +42,21 @@ export class LineReader {
 
   /** An empty slice with room for these many lines, unless that is too many. */
   slice(lines: number, table: TableState, wants?: ReadingFilter): Slice {
-    return new Slice(this.#rules.length, lines, table, wants);
+    return new Slice(this.delta, lines, table, wants);
   }
 
   /** Adds a line to the slice. `misses` is told why each metric that takes nothing from it does not. */
   read(line: string, bytes: number, slice: Slice, misses?: Map<number, string>): void {
-    const { table, columns, lines } = slice;
-    const step = this.#walk?.(line, table);
-    if (step) return slice.endLine(line, step.table, bytes, step.reason);
+    const step = this.#walk?.(line, slice.table);
+    const table = step?.table ?? slice.table;
+    if (step?.reason) return slice.endLine(line, table, bytes, step.reason);
     const groups = this.#matcher ? this.#matcher.regex.exec(line) : NOTHING;
     if (!groups) return slice.endLine(line, table, bytes, NO_MATCH);
     const fields = this.#parse(line, table);
     if (!fields) return slice.endLine(line, table, bytes, this.#notInFormat);
 
     for (let metric = 0; metric < this.#rules.length; metric++) {
-      const miss = (this.#rules[metric] as Rule).observe(
-        line,
-        fields,
-        groups,
-        columns[metric] as Column,
-        lines,
-      );
+      const miss = (this.#rules[metric] as Rule).observe(line, fields, groups, slice);
       if (miss !== undefined) misses?.set(metric, miss);
     }
     slice.endLine(line, table, bytes, undefined, this.#time && textAt(this.#time, fields, groups, NOTHING));

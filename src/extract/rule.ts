@@ -1,9 +1,11 @@
-import type { Column } from './column.js';
-import { textAt, type FieldPlace, type Fields } from './fields.js';
+import type { Amount } from '../series/amount.js';
+import type { DeltaBuilder } from '../series/delta.js';
+import { labelFields, type MetricSpec } from '../series/metric-spec.js';
+import { textAt, type FieldPlace, type Fields } from './fields/fields.js';
 import { LabelReader } from './labels.js';
-import { amountParser, type Amount } from './numbers.js';
-import { compileMatcher, compileWholeValue } from './pattern.js';
-import { labelFields, type MetricSpec } from './spec.js';
+import { amountParser } from './fields/numbers.js';
+import { compileMatcher, compileWholeValue } from './fields/pattern.js';
+import type { Slice } from './slice.js';
 
 interface Condition {
   readonly field: FieldPlace;
@@ -14,15 +16,20 @@ interface Condition {
 
 const lacks = ({ name }: FieldPlace): string => `the line has no field "${name}"`;
 
-/** Decides what a line gives one metric. */
+/** Decides what a row gives one metric. */
 export class Rule {
   readonly #regex: RegExp | undefined;
   readonly #conditions: readonly Condition[];
-  readonly #labels: LabelReader | undefined;
+  readonly #labels: LabelReader;
   readonly #value: FieldPlace | undefined;
   readonly #parse: (text: string) => Amount | undefined;
 
-  constructor(spec: MetricSpec, locateInCommand: (name: string) => FieldPlace) {
+  constructor(
+    spec: MetricSpec,
+    private readonly metric: number,
+    delta: DeltaBuilder,
+    locateInCommand: (name: string) => FieldPlace,
+  ) {
     const matcher = spec.match === undefined ? undefined : compileMatcher(spec.match);
     const locate = (name: string): FieldPlace => {
       const index = matcher?.names.indexOf(name) ?? -1;
@@ -38,29 +45,26 @@ export class Rule {
     this.#regex = matcher?.regex;
     this.#conditions = [...conditions('when'), ...conditions('unless')];
     const labels = labelFields(spec).map(([, field]) => locate(field));
-    this.#labels = labels.length > 0 ? new LabelReader(labels) : undefined;
+    this.#labels = new LabelReader(labels, metric, delta);
     this.#value = spec.value === undefined ? undefined : locate(spec.value);
     this.#parse = amountParser(spec);
   }
 
-  /** Puts what the line gives in row `at` of the column, or says why it gives nothing. */
-  observe(line: string, fields: Fields, groups: Fields, column: Column, at: number): string | undefined {
+  /** Notes in the slice what the row gives, or says why it gives nothing. */
+  observe(line: string, fields: Fields, groups: Fields, slice: Slice): string | undefined {
     const own = this.#regex ? this.#regex.exec(line) : groups;
     if (!own) return 'the line does not fit its match';
     const miss = this.#conditions.length > 0 ? this.#unmetCondition(fields, groups, own) : undefined;
     if (miss !== undefined) return miss;
-    if (this.#labels) {
-      const id = this.#labels.idIn(column, fields, groups, own);
-      if (id < 0) return lacks(this.#labels.missingIn(fields, groups, own) as FieldPlace);
-      column.labelIds[at] = id;
-    }
+    const change = this.#labels.changeFor(fields, groups, own);
+    if (!change) return lacks(this.#labels.missingIn(fields, groups, own) as FieldPlace);
 
-    if (!this.#value) return void (column.doubles[at] = 1);
+    if (!this.#value) return void slice.observe(change, 1);
     const text = textAt(this.#value, fields, groups, own);
     if (text === undefined) return lacks(this.#value);
     const amount = this.#parse(text);
-    if (typeof amount === 'number') column.doubles[at] = amount;
-    else column.others.set(at, amount ?? text);
+    if (amount === undefined) slice.skip(this.metric, text);
+    else slice.observe(change, amount);
     return undefined;
   }
 

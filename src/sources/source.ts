@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Command } from '../config/command.js';
-import type { ExtractorOptions, LineCounts, PublishedMetric } from '../extract/extractor.js';
+import type { ParserOptions } from '../extract/parser.js';
+import type { LineCounts } from '../series/delta.js';
+import type { PublishedMetric } from '../series/publish.js';
 import { messageOf } from '../model/errors.js';
 import { StateFile } from '../os/state-file.js';
 import { feedFromCommand } from './command-feed.js';
@@ -14,7 +16,7 @@ import { Tally, type Definition } from './tally.js';
 /** Leaves time for the write, so that a change is on disk within a second. */
 const SAVE_DELAY_MS = 800;
 
-export interface SourceOptions extends Pick<ExtractorOptions, 'inspect'> {
+export interface SourceOptions extends Pick<ParserOptions, 'inspect'> {
   readonly observer: SourceObserver;
   /** Trouble that ends no run, such as a file that the user may not read. */
   readonly warn: (message: string) => void;
@@ -62,7 +64,7 @@ export class Source {
 
   /** Undefined for a command without metrics. */
   get counts(): Readonly<LineCounts> | undefined {
-    return this.#tally.extractor?.counts;
+    return this.#tally.counts;
   }
 
   /** Takes a new version of the command. The process or files are left alone unless their own keys changed. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkSpec } from '../../src/extract/check-spec.js';
+import { checkSpec } from '../../src/extract/spec/check-spec.js';
 
 const problemsOf = (spec) =>
   checkSpec(spec).map(({ path, message, hint }) => `${path.join('.')}: ${message}; ${hint}`);

@@ -119,9 +119,9 @@ describe('columns', () => {
 
   test('a resumed file keeps its header and skips nothing again', () => {
     const extractor = extractorFor({ ...sum, header, skip: { rows: 1 } });
-    const { table } = feed(extractor.open(), 'id n\na 100\n');
-    feed(extractor.resume(JSON.parse(JSON.stringify(table))), 'a 1\n');
-    feed(extractor.resume({ columns: 7 }), 'a 100\nid n\na 2\n');
+    const { state } = feed(extractor.open(), 'id n\na 100\n');
+    feed(extractor.open({ midway: true, state: JSON.parse(JSON.stringify(state)) }), 'a 1\n');
+    feed(extractor.open({ midway: true, state: { columns: 7 } }), 'a 100\nid n\na 2\n');
     expect(totals(extractor).n).toBe(3);
   });
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compileLogTime } from '../../src/extract/log-time.js';
+import { compileLogTime } from '../../src/extract/fields/log-time.js';
 
 const ZONES = ['UTC', 'America/New_York', 'Europe/London', 'Australia/Lord_Howe', 'Asia/Kathmandu'];
 const CHANGES = [

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { compileLogTime } from '../../src/extract/log-time.js';
+import { compileLogTime } from '../../src/extract/fields/log-time.js';
 
 function readAll(format, options, texts) {
   const read = compileLogTime(format, { timezone: 'UTC', ...options });

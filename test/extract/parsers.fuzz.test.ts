@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { jsonParser } from '../../src/extract/json.js';
-import { logfmtParser } from '../../src/extract/logfmt.js';
-import { amountParser } from '../../src/extract/numbers.js';
-import { compileMatcher, compilePattern } from '../../src/extract/pattern.js';
-import { instanceName, keyOf, valuesOf } from '../../src/extract/series-key.js';
-import { columnParser } from '../../src/extract/table.js';
+import { jsonParser } from '../../src/extract/formats/json.js';
+import { logfmtParser } from '../../src/extract/formats/logfmt.js';
+import { amountParser } from '../../src/extract/fields/numbers.js';
+import { compileMatcher, compilePattern } from '../../src/extract/fields/pattern.js';
+import { instanceName, keyOf, valuesOf } from '../../src/model/series-key.js';
+import { columnParser } from '../../src/extract/formats/table.js';
 import { LineSplitter } from '../../src/lines/splitter.js';
 import { extract, extractorFor, totals } from './support.js';
 

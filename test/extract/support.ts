@@ -1,20 +1,40 @@
 import { expect } from 'vitest';
-import { checkSpec } from '../../src/extract/check-spec.js';
-import { Extractor } from '../../src/extract/extractor.js';
+import { checkSpec } from '../../src/extract/spec/check-spec.js';
+import { Parser } from '../../src/extract/parser.js';
 import { LineSplitter } from '../../src/lines/splitter.js';
+import { checkSnapshot } from '../../src/series/snapshot.js';
+import { SeriesStore } from '../../src/series/store.js';
 
-export function extractorFor(spec, options = {}) {
-  expect(checkSpec(spec)).toEqual([]);
-  return new Extractor(spec, { source: 'file', ...options });
+/** A store with a parser of its own. Each `work` of an input that it opens reaches the totals at once. */
+export function extractorFor(spec, { origin = 'file', saved = undefined, ...options } = {}) {
+  expect(checkSpec(spec).filter(({ severity }) => severity !== 'warning')).toEqual([]);
+  const store = new SeriesStore(
+    { metrics: spec.metrics, origin },
+    { ...options, saved: saved && checkSnapshot(saved) },
+  );
+  const parser = new Parser(spec, { ...options, remembered: store.remembered });
+  const open = (opening) => {
+    const input = parser.open(opening);
+    const work = input.work.bind(input);
+    input.work = (pace) => {
+      const more = work(pace);
+      store.apply(parser.takeDelta());
+      return more;
+    };
+    return input;
+  };
+  return Object.assign(store, { parser, open });
 }
 
-/** Gives a stream the whole input and works until none is left. */
-export function feed(stream, input) {
-  const splitter = new LineSplitter(stream.push);
-  splitter.push(Buffer.from(input));
+/** Gives an input the whole text and works until none is left. */
+export function feed(input, text) {
+  const splitter = new LineSplitter(input.push);
+  splitter.push(Buffer.from(text));
   splitter.end();
-  while (stream.work());
-  return stream;
+  while (input.work());
+  input.endRecord();
+  while (input.work());
+  return input;
 }
 
 export function extract(spec, input, options) {
@@ -23,8 +43,13 @@ export function extract(spec, input, options) {
   return extractor;
 }
 
+export const plain = ({ id, name, labels, value }) => ({ id, name, labels, value });
+
 export const instancesOf = (extractor, name) =>
-  extractor.metrics.find((metric) => metric.name === name).values();
+  extractor.metrics
+    .find((metric) => metric.name === name)
+    .values()
+    .map(plain);
 
 /** Each metric's value, or its values by instance name. */
 export const totals = ({ metrics }) =>

@@ -1,4 +1,4 @@
-import type { PublishedMetric, PublishedValue } from '../../extract/extractor.js';
+import type { PublishedMetric, PublishedValue } from '../../series/publish.js';
 import type { InstanceDomain, Metric } from '../../pmda/index.js';
 import type { Assignment } from './metric-ids.js';
 

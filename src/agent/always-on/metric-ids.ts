@@ -1,4 +1,4 @@
-import type { PublishedMetric } from '../../extract/extractor.js';
+import type { PublishedMetric } from '../../series/publish.js';
 import { isCount, isListOf, isRecord } from '../../extract/untrusted.js';
 import { MAX_CLUSTER, MAX_ITEM, MAX_SERIAL } from '../../model/ids.js';
 import { StateFile, type StateFormat } from '../../os/state-file.js';

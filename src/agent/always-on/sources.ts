@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Command } from '../../config/command.js';
-import type { PublishedMetric } from '../../extract/extractor.js';
+import type { PublishedMetric } from '../../series/publish.js';
 import type { Metric } from '../../pmda/index.js';
 import type { SourceObserver } from '../../sources/feed.js';
 import { Source } from '../../sources/source.js';

@@ -1,6 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { createArchive } from '../../archive/index.js';
-import { compileLogTime } from '../../extract/log-time.js';
+import { compileLogTime } from '../../extract/fields/log-time.js';
 import { loadExtractingCommand } from '../extracting-command.js';
 import { UnreadableInput, readInput } from '../read-input.js';
 import { Importer } from './importer.js';
@@ -56,7 +56,7 @@ async function readAll(paths: readonly string[], importer: Importer): Promise<Un
   const stop = new AbortController();
   for (const signal of STOP_SIGNALS) process.once(signal, () => stop.abort());
   try {
-    for (const path of paths) await readInput(path, importer.open(path), stop.signal);
+    for (const path of paths) await readInput(path, importer.open(path), stop);
     return undefined;
   } catch (error) {
     if (error instanceof UnreadableInput && importer.hasTime) return error;

@@ -1,6 +1,8 @@
-import { Extractor, type LineStream, type Reading } from '../../extract/extractor.js';
-import type { TimeReader } from '../../extract/log-time.js';
-import type { ExtractionSpec } from '../../extract/spec.js';
+import type { Input } from '../../extract/input.js';
+import { Parser } from '../../extract/parser.js';
+import type { Reading } from '../../extract/slice.js';
+import type { TimeReader } from '../../extract/fields/log-time.js';
+import type { ExtractionSpec } from '../../extract/spec/spec.js';
 import { Reorderer, type Timed } from './reorder.js';
 import type { Sampler } from './sampler.js';
 
@@ -24,7 +26,7 @@ interface Line {
 export class Importer {
   readonly untimed: Oddity = { count: 0 };
   readonly misplaced: Oddity = { count: 0 };
-  readonly #reader: Extractor;
+  readonly #parser: Parser;
   readonly #reorderer: Reorderer<Line>;
   readonly #beforeAnyTime: Line[] = [];
   #previousTime: number | undefined;
@@ -35,14 +37,14 @@ export class Importer {
     private readonly sampler: Sampler,
     reorderMs: number,
   ) {
-    this.#reader = new Extractor(spec, { source: 'file' });
+    this.#parser = new Parser(spec);
     this.#reorderer = new Reorderer(reorderMs, (timed) => this.#count(timed));
   }
 
-  /** A stream for the next file. */
-  open(file: string): LineStream {
+  /** An input for the next file. */
+  open(file: string): Input {
     let number = 0;
-    return this.#reader.open((reading) => this.#take({ file, number: ++number, reading }));
+    return this.#parser.openForReading((reading) => this.#take({ file, number: ++number, reading }));
   }
 
   get hasTime(): boolean {
@@ -70,7 +72,8 @@ export class Importer {
   }
 
   #takeUntimed(line: Line): void {
-    if (line.reading.observations.length === 0) return this.sampler.pass(line.reading);
+    if (line.reading.observations.length + line.reading.skipped.length === 0)
+      return this.sampler.pass(line.reading);
     note(this.untimed, line);
     if (this.#previousTime !== undefined) this.#reorderer.add(this.#previousTime, line);
     else if (this.#beforeAnyTime.push(line) > MAX_LINES_BEFORE_A_TIME) throw new Error(this.#whyNoTime());

@@ -1,7 +1,11 @@
 import type { Archive } from '../../archive/index.js';
-import { Extractor, type LineCounts, type Reading } from '../../extract/extractor.js';
-import type { ExtractionSpec, MetricSpec } from '../../extract/spec.js';
+import { countReading, type Reading } from '../../extract/slice.js';
+import type { ExtractionSpec } from '../../extract/spec/spec.js';
 import { stampFromMs } from '../../model/stamp.js';
+import { DeltaBuilder, type LineCounts } from '../../series/delta.js';
+import { kindOf } from '../../series/kinds/index.js';
+import type { MetricSpecs } from '../../series/metric-spec.js';
+import { SeriesStore } from '../../series/store.js';
 import type { Timing } from './options.js';
 import { Track } from './track.js';
 
@@ -13,16 +17,14 @@ export interface Written {
   to?: number;
 }
 
-/** The other types keep only the latest value. */
-const addsUp = (metric?: MetricSpec): boolean => metric?.type !== 'gauge' && metric?.type !== 'counter';
-
 /** Counts lines that come in order of time, and samples the totals at each multiple of the interval. */
 export class Sampler {
   readonly written: Written = { samples: 0, marks: 0 };
-  readonly #spec: ExtractionSpec;
-  readonly #metricSpecs: readonly MetricSpec[];
+  readonly #delta: DeltaBuilder;
+  readonly #store: SeriesStore;
+  /** For each metric. */
+  readonly #addsUp: readonly boolean[];
   readonly #tracks: readonly Track[];
-  #extractor: Extractor;
   #now = 0;
   #lastLineAt: number | undefined;
   #intervalEnd = 0;
@@ -35,42 +37,44 @@ export class Sampler {
     spec: ExtractionSpec,
     private readonly timing: Timing,
   ) {
-    this.#spec = withoutDeclaredCounters(spec);
-    this.#metricSpecs = Object.values(spec.metrics);
-    this.#extractor = this.#newExtractor();
-    this.#tracks = this.#extractor.metrics.map((metric) => {
-      // A histogram's three parts are named below it, and add up.
-      const startsAtZero = addsUp(spec.metrics[metric.name]);
-      return new Track(archive, `pipe.metrics.${command}.${metric.name}`, metric, startsAtZero);
-    });
+    const metrics = withoutDeclaredCounters(spec.metrics);
+    this.#delta = new DeltaBuilder(metrics);
+    this.#store = new SeriesStore({ metrics, origin: 'file' }, { now: () => this.#now });
+    this.#addsUp = Object.values(metrics).map((metric) => kindOf(metric).addsUp);
+    this.#tracks = this.#store.metrics.map(
+      (metric) => new Track(archive, `pipe.metrics.${command}.${metric.name}`, metric),
+    );
   }
 
   get counts(): Readonly<LineCounts> {
-    return this.#extractor.counts;
+    this.#applyDelta();
+    return this.#store.counts;
   }
 
   count(time: number, reading: Reading): void {
+    if (time !== this.#now || this.#delta.isFull) this.#applyDelta();
     if (this.#lastLineAt === undefined) this.#begin(time);
     else if (time - this.#lastLineAt > this.timing.gapMs) this.#crossGap(time);
     while (this.#intervalEnd <= time) this.#endInterval();
     this.#now = this.#lastLineAt = time;
-    this.#extractor.apply(reading);
+    countReading(reading, this.#delta);
   }
 
   /** Counts a line that feeds no metric, so its time does not matter. */
   pass(reading: Reading): void {
-    this.#extractor.apply(reading);
+    countReading(reading, this.#delta);
   }
 
   /** What is left of a line from long ago: it adds to totals, but must not replace a newer value. */
   totalsOnly(reading: Reading): Reading {
-    const observations = reading.observations.filter(({ metric }) => addsUp(this.#metricSpecs[metric]));
+    const observations = reading.observations.filter(({ metric }) => this.#addsUp[metric]);
     return { ...reading, observations };
   }
 
   /** Writes the last interval. */
   end(): void {
     if (this.#lastLineAt === undefined) return;
+    this.#applyDelta();
     this.#endInterval();
     this.#advance(undefined);
   }
@@ -84,9 +88,7 @@ export class Sampler {
     this.archive.mark();
     this.written.marks++;
     // Only totals carry over. An old gauge would look fresh, and an old counter would put the whole gap in one rate.
-    const saved = this.#extractor.snapshot();
-    const metrics = saved.metrics.filter(({ name }) => addsUp(this.#spec.metrics[name]));
-    this.#extractor = this.#newExtractor({ ...saved, metrics });
+    this.#store.forgetLatestValues();
     this.#begin(time);
   }
 
@@ -98,7 +100,7 @@ export class Sampler {
 
   /** Takes a sample, unless `time` is undefined, and writes the one before. */
   #advance(time: number | undefined): void {
-    const metrics = time === undefined ? [] : this.#extractor.metrics;
+    const metrics = time === undefined ? [] : this.#store.metrics;
     const sample = this.#tracks.map((track, index) => track.advance(metrics[index]?.values() ?? []));
     const heldAt = this.#heldAt;
     this.#heldAt = time;
@@ -109,16 +111,17 @@ export class Sampler {
     this.written.to = heldAt;
   }
 
-  #newExtractor(saved?: unknown): Extractor {
-    return new Extractor(this.#spec, { source: 'file', now: () => this.#now, saved });
+  /** A delta holds the lines of one moment, as the store dates them by `#now`. */
+  #applyDelta(): void {
+    this.#store.apply(this.#delta.take());
   }
 }
 
-/** A `counter` that started at zero would seem to leap to the log's first total. */
-function withoutDeclaredCounters(spec: ExtractionSpec): ExtractionSpec {
-  const metrics = Object.entries(spec.metrics).map(
-    ([name, metric]) =>
-      [name, metric.type === 'counter' ? { ...metric, series: undefined } : metric] as const,
-  );
-  return { ...spec, metrics: Object.fromEntries(metrics) };
+/** A total that the log reports would seem to leap from zero to its first value. */
+function withoutDeclaredCounters(metrics: MetricSpecs): MetricSpecs {
+  const entries = Object.entries(metrics).map(([name, metric]) => {
+    const { addsUp, isState } = kindOf(metric);
+    return [name, addsUp || isState ? metric : { ...metric, series: undefined }] as const;
+  });
+  return Object.fromEntries(entries);
 }

@@ -1,4 +1,4 @@
-import type { LineCounts } from '../../extract/extractor.js';
+import type { LineCounts } from '../../series/delta.js';
 import { formatDuration } from '../../model/duration.js';
 import { printable } from '../../model/text.js';
 import type { Oddity } from './importer.js';

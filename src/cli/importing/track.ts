@@ -1,5 +1,5 @@
 import type { Archive, InstanceDomain, Metric, Reading } from '../../archive/index.js';
-import type { PublishedMetric, PublishedValue } from '../../extract/extractor.js';
+import type { PublishedMetric, PublishedValue } from '../../series/publish.js';
 
 /**
  * One metric on its way to an archive. It stays one sample behind, so that a new total can start from zero in the
@@ -8,15 +8,16 @@ import type { PublishedMetric, PublishedValue } from '../../extract/extractor.js
 export class Track {
   readonly #metric: Metric;
   readonly #instances: InstanceDomain | undefined;
+  readonly #startsAtZero: boolean;
   readonly #listed = new Set<string>();
   #held: readonly PublishedValue[] = [];
 
   constructor(
     archive: Archive,
     name: string,
-    { type, semantics, units, help, instanceDomain }: PublishedMetric,
-    private readonly startsAtZero: boolean,
+    { type, semantics, units, help, instanceDomain, addsUp }: PublishedMetric,
   ) {
+    this.#startsAtZero = addsUp;
     const longHelp = help.trim();
     const description = { help: longHelp.split('\n')[0], longHelp };
     this.#instances = instanceDomain
@@ -38,7 +39,7 @@ export class Track {
     this.#held = next;
     if (!this.#instances) return [this.#metric, held[0]?.value ?? null];
     const values = new Map(held.map(({ name, value }) => [name, value]));
-    const born = this.startsAtZero ? next.filter(({ name }) => !values.has(name)) : [];
+    const born = this.#startsAtZero ? next.filter(({ name }) => !values.has(name)) : [];
     for (const { name } of born) values.set(name, 0);
     this.#list(this.#instances, [...held, ...born], values);
     return [this.#metric, values];

@@ -1,5 +1,5 @@
 import type { Command } from '../../config/command.js';
-import type { ExtractorOptions } from '../../extract/extractor.js';
+import type { ParserOptions } from '../../extract/parser.js';
 import { formatDuration } from '../../model/duration.js';
 import { printable } from '../../model/text.js';
 import { findUser } from '../../os/accounts.js';
@@ -11,7 +11,7 @@ const CRON_LIMIT_MS = 600_000;
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 interface Trial {
-  readonly inspect: ExtractorOptions['inspect'];
+  readonly inspect: ParserOptions['inspect'];
   /** For a source that does not end by itself. */
   readonly durationMs: number;
   /** Called once, while the source still has its values. */

@@ -1,5 +1,5 @@
 import type { Findings } from '../../extract/diagnosis.js';
-import type { PublishedMetric, PublishedValue } from '../../extract/extractor.js';
+import type { PublishedMetric, PublishedValue } from '../../series/publish.js';
 import { printable } from '../../model/text.js';
 import { formatTable, type Cell } from '../table.js';
 import { NO_LINES, ownLabels, type Totals } from './totals.js';

@@ -1,4 +1,5 @@
-import type { LineCounts, PublishedMetric, PublishedValue } from '../../extract/extractor.js';
+import type { LineCounts } from '../../series/delta.js';
+import type { PublishedMetric, PublishedValue } from '../../series/publish.js';
 
 export const NO_LINES: LineCounts = { lines: 0, unmatched: 0, skipped: 0 };
 

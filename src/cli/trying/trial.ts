@@ -1,6 +1,7 @@
-import { Extractor, type ExtractorOptions } from '../../extract/extractor.js';
-import type { ExtractionSpec } from '../../extract/spec.js';
+import { Parser, type ParserOptions } from '../../extract/parser.js';
+import type { ExtractionSpec } from '../../extract/spec/spec.js';
 import { parseDuration } from '../../model/duration.js';
+import { SeriesStore } from '../../series/store.js';
 import { loadExtractingCommand } from '../extracting-command.js';
 import { readInput } from '../read-input.js';
 import { formatJson, type Totals } from './totals.js';
@@ -12,7 +13,7 @@ export interface TryOptions {
   readonly json?: boolean;
 }
 
-interface View extends Pick<ExtractorOptions, 'inspect'> {
+interface View extends Pick<ParserOptions, 'inspect'> {
   readonly format: (totals: Totals) => string;
 }
 
@@ -36,7 +37,10 @@ export async function tryCommand(name: string, options: TryOptions): Promise<voi
     return;
   }
   // The clock stands still, so that `expire` hides nothing from a slow trial.
-  const extractor = new Extractor(command.extraction, { source: 'file', now: () => 0, inspect });
-  await readInput(input, extractor.open());
-  report(extractor);
+  const store = new SeriesStore({ metrics: command.extraction.metrics, origin: 'file' }, { now: () => 0 });
+  const parser = new Parser(command.extraction, { inspect });
+  const applyDelta = (): void => store.apply(parser.takeDelta());
+  await readInput(input, parser.open({ file: input }), { afterWork: () => parser.isFull && applyDelta() });
+  applyDelta();
+  report(store);
 }

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { checkPattern } from '../../extract/problems.js';
+import { checkPattern } from '../../extract/spec/problems.js';
 import type { Parameter } from '../command.js';
 import { describeAccepted, firstFault } from '../parameter.js';
 import { namesIn } from '../placeholders.js';

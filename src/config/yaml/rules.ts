@@ -1,8 +1,9 @@
 // The keys that turn a command's lines into metrics. A key that is declared here reaches `ExtractionSpec` under the
 // same name, and `checkSpec` says whether it makes sense.
 import * as z from 'zod';
-import { checkSpec } from '../../extract/check-spec.js';
-import { FORMATS, METRIC_TYPES, type ExtractionSpec, type MetricSpec } from '../../extract/spec.js';
+import { checkSpec } from '../../extract/spec/check-spec.js';
+import { FORMATS, type ExtractionSpec } from '../../extract/spec/spec.js';
+import { METRIC_TYPES, type MetricSpec } from '../../series/metric-spec.js';
 import { checkPosixClass } from './check-habits.js';
 import { defined } from './defined.js';
 import type { KeyPath } from './document.js';

@@ -1,4 +1,4 @@
-import { skipBlanks, type FieldParser } from './fields.js';
+import { skipBlanks, type FieldParser } from '../fields/fields.js';
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)/g;
 

@@ -1,35 +1,43 @@
-import { skipBlanks, skipWord, type Fields } from './fields.js';
-import { compilePattern } from './pattern.js';
-import type { ExtractionSpec } from './spec.js';
-import { isCount, isRecord, isTextList } from './untrusted.js';
+import * as z from 'zod/mini';
+import { count } from '../../model/shape.js';
+import { skipBlanks, skipWord, type Fields } from '../fields/fields.js';
+import { compilePattern } from '../fields/pattern.js';
+import type { ExtractionSpec } from '../spec/spec.js';
 
-/** Where a stream stands among its tables. It is replaced, never changed, and survives JSON. */
-export interface TableState {
-  /** The columns of the table that the stream is in, or null between tables. */
-  readonly columns: readonly string[] | null;
-  readonly rowsToSkip: number;
-  /** This includes the table that the stream is in. */
-  readonly tablesToSkip: number;
-}
+const tableState = z.object({
+  /** The columns of the table that the input is in, or null between tables. */
+  columns: z.nullable(z.readonly(z.array(z.string()))),
+  rowsToSkip: count,
+  /** This includes the table that the input is in. */
+  tablesToSkip: count,
+  /** The columns of the file before a rotation, until this one shows whether it has a header of its own. */
+  inherited: z.optional(z.readonly(z.array(z.string()))),
+});
+
+/** Where an input stands among its tables. It is replaced, never changed, and survives JSON. */
+export type TableState = Readonly<z.infer<typeof tableState>>;
 
 /** What a line that is not a row does instead. */
 export interface TableStep {
   readonly table: TableState;
-  readonly reason: string;
+  /** Absent if it is a row after all. */
+  readonly reason?: string;
 }
 
-export function tableAtStart({ header, columns = [], skip }: ExtractionSpec): TableState {
+/** `previous` is the state at the end of the file before a rotation, whose writer may print no new header. */
+export function tableAtStart({ header, columns, skip }: ExtractionSpec, previous?: unknown): TableState {
   const tablesToSkip = skip?.tables ?? 0;
   const startsInside = header === undefined && tablesToSkip === 0;
-  return { columns: startsInside ? columns : null, rowsToSkip: skip?.rows ?? 0, tablesToSkip };
+  const table = { columns: startsInside ? (columns ?? []) : null, rowsToSkip: skip?.rows ?? 0, tablesToSkip };
+  const before = header === undefined ? undefined : tableState.safeParse(previous).data;
+  const inherited = before?.columns ?? before?.inherited;
+  return inherited ? { ...table, inherited: columns ?? inherited } : table;
 }
 
 /** The state in `saved` if it is one, else the best guess for the middle of a file. */
 export function tableMidway(spec: ExtractionSpec, saved: unknown): TableState {
-  const { columns, rowsToSkip, tablesToSkip } = isRecord(saved) ? saved : {};
-  if ((columns === null || isTextList(columns)) && isCount(rowsToSkip) && isCount(tablesToSkip)) {
-    return { columns: columns && (spec.columns ?? columns), rowsToSkip, tablesToSkip };
-  }
+  const table = tableState.safeParse(saved).data;
+  if (table) return { ...table, columns: table.columns && (spec.columns ?? table.columns) };
   return { columns: spec.columns ?? null, rowsToSkip: 0, tablesToSkip: 0 };
 }
 
@@ -45,7 +53,11 @@ export function tableWalker(
     }
     if (header?.test(line)) {
       const columns = spec.columns ?? line.trim().split(/\s+/);
-      return { table: { ...leave(table), columns }, reason: 'it is a header' };
+      return { table: { ...leave(table), columns, inherited: undefined }, reason: 'it is a header' };
+    }
+    // A shorter line is more likely a title above a header to come.
+    if (table.inherited && line.trim().split(/\s+/).length >= table.inherited.length) {
+      return { table: { columns: table.inherited, rowsToSkip: 0, tablesToSkip: 0 } };
     }
     if (header && !table.columns) return { table, reason: 'no header has started a table' };
     if (table.tablesToSkip > 0) {

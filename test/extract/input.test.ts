@@ -8,21 +8,23 @@ import { extract, extractorFor, feed, totals } from './support.js';
 
 const LINES = { metrics: { n: { type: 'count' } } };
 
-/** A Node program that has the built engine, and `feed(spec, batches)`. */
+/** A Node program that has the engine, and `feed(spec, batches)`. */
 const program = (body, ...flags) => [
   process.execPath,
   ...flags,
   '--input-type=module',
   '-e',
-  `import { Extractor } from ${JSON.stringify(compiled('extract/extractor.ts'))};
+  `import { Parser } from ${JSON.stringify(compiled('extract/parser'))};
+  import { SeriesStore } from ${JSON.stringify(compiled('series/store'))};
   function feed(spec, batches) {
-    const extractor = new Extractor(spec, { source: 'file' });
-    const stream = extractor.open();
+    const store = new SeriesStore({ metrics: spec.metrics, origin: 'file' });
+    const parser = new Parser(spec);
+    const input = parser.open();
     for (const batch of batches) {
-      stream.push(Buffer.from(batch), 'lines');
-      while (stream.work());
+      input.push(Buffer.from(batch), 'lines');
+      for (let more = true; more; store.apply(parser.takeDelta())) more = input.work();
     }
-    return extractor;
+    return store;
   }
   ${body}`,
 ];
@@ -30,29 +32,29 @@ const program = (body, ...flags) => [
 test('a line at the limit is read, and one past it is a single skipped line', () => {
   const lines = [MAX_LINE_BYTES, MAX_LINE_BYTES + 1, 1, 3 * MAX_LINE_BYTES].map((bytes) => 'x'.repeat(bytes));
   const extractor = extractorFor(LINES);
-  const stream = feed(extractor.open(), lines.join('\n'));
+  const input = feed(extractor.open(), lines.join('\n'));
   expect(totals(extractor).n).toBe(2);
   expect(extractor.counts).toEqual({ lines: 4, unmatched: 0, skipped: 2 });
-  expect(stream.countedBytes).toBe(lines.join('\n').length);
+  expect(input.countedBytes).toBe(lines.join('\n').length);
 });
 
 test('counted bytes stop before a long line until it ends', () => {
-  const stream = extractorFor(LINES).open();
-  new LineSplitter(stream.push).push(Buffer.from(`ab\n${'x'.repeat(2 * MAX_LINE_BYTES + 1)}`));
-  while (stream.work());
-  expect([stream.countedBytes, stream.pendingBytes]).toEqual([3, 0]);
+  const input = extractorFor(LINES).open();
+  new LineSplitter(input.push).push(Buffer.from(`ab\n${'x'.repeat(2 * MAX_LINE_BYTES + 1)}`));
+  while (input.work());
+  expect([input.countedBytes, input.pendingBytes]).toEqual([3, 0]);
 });
 
 test('counted bytes agree with the totals after every slice', () => {
   const line = Buffer.from([0xc3, 0xa9, 0xff, 0x0d, 0x0a]);
   const extractor = extractorFor(LINES);
-  const stream = extractor.open();
-  stream.push(Buffer.concat(Array(20_000).fill(line)), 'lines');
+  const input = extractor.open();
+  input.push(Buffer.concat(Array(20_000).fill(line)), 'lines');
   let slices = 0;
   for (let more = true; more; slices++) {
-    more = stream.work();
-    expect(stream.countedBytes).toBe(totals(extractor).n * line.length);
-    expect(stream.pendingBytes).toBe(20_000 * line.length - stream.countedBytes);
+    more = input.work();
+    expect(input.countedBytes).toBe(totals(extractor).n * line.length);
+    expect(input.pendingBytes).toBe(20_000 * line.length - input.countedBytes);
   }
   expect(slices).toBeGreaterThan(1);
 });
@@ -63,11 +65,11 @@ test.each(STALLS)(
     const extractor = extractorFor({
       metrics: { before: { type: 'count' }, slow: { type: 'count', match } },
     });
-    const stream = extractor.open();
-    stream.push(Buffer.from(`-\n${bad}\n${bad}\n-\n${bad}\n`), 'lines');
+    const input = extractor.open();
+    input.push(Buffer.from(`-\n${bad}\n${bad}\n-\n${bad}\n`), 'lines');
     for (let more = true; more;) {
       const { skipped } = extractor.counts;
-      more = stream.work();
+      more = input.work();
       expect(extractor.counts.skipped - skipped).toBeLessThan(2);
     }
     expect(totals(extractor)).toEqual({ before: 2, slow: 0 });
@@ -83,20 +85,20 @@ test.each([
 });
 
 test('a leading .* is no reason to give up on a long line', () => {
-  const input = `${'a'.repeat(MAX_LINE_BYTES)}\n${'a'.repeat(1000)}x\n`;
-  expect(extract({ match: '.*x', ...LINES }, input).counts).toEqual({ lines: 2, unmatched: 1, skipped: 0 });
+  const text = `${'a'.repeat(MAX_LINE_BYTES)}\n${'a'.repeat(1000)}x\n`;
+  expect(extract({ match: '.*x', ...LINES }, text).counts).toEqual({ lines: 2, unmatched: 1, skipped: 0 });
 });
 
-test('streams that wait at the same time keep their own lines', () => {
+test('inputs that wait at the same time keep their own lines', () => {
   const spec = { match: '(?<k>[a-z]+)', metrics: { n: { type: 'count', by: ['k'] } } };
   const extractors = [extractorFor(spec), extractorFor(spec)];
-  const streams = extractors.map((extractor) => extractor.open());
+  const inputs = extractors.map((extractor) => extractor.open());
   for (let round = 0; round < 40; round++) {
-    streams[0].push(Buffer.from('left\n'.repeat(9000)), 'lines');
-    streams[1].push(Buffer.from('right\n'.repeat(round * 500)), 'lines');
-    for (const stream of streams) stream.work();
+    inputs[0].push(Buffer.from('left\n'.repeat(9000)), 'lines');
+    inputs[1].push(Buffer.from('right\n'.repeat(round * 500)), 'lines');
+    for (const input of inputs) input.work();
   }
-  for (const stream of streams) while (stream.work());
+  for (const input of inputs) while (input.work());
   expect(extractors.map(totals)).toEqual([{ n: { left: 360_000 } }, { n: { right: 390_000 } }]);
 });
 

@@ -1,9 +1,9 @@
 import { NEWLINE, type BatchKind } from '../lines/splitter.js';
-import { Backlog, type Batch } from './backlog.js';
+import { Backlog, type Span } from './records/backlog.js';
 import { Slicer } from './deadline.js';
 import type { LineReader } from './reader.js';
 import type { ReadingFilter, Slice } from './slice.js';
-import type { TableState } from './table.js';
+import type { TableState } from './formats/table.js';
 
 const CR = 0x0d;
 
@@ -14,8 +14,11 @@ export interface SliceReceiver {
   receive(slice: Slice): void;
 }
 
-/** The lines of one run or one followed file, on their way to an extractor. */
-export class LineStream {
+/** How many records one call of `work` takes. After a crash they go one by one, so that the guilty one can be skipped. */
+export type Pace = 'many' | 'one' | 'skip one';
+
+/** The lines of one run or one followed file, on their way into a parser's delta. */
+export class Input {
   readonly #slicer = new Slicer();
   readonly #backlog = new Backlog();
   #longLineBytes = 0;
@@ -35,15 +38,26 @@ export class LineStream {
     return this.#backlog.size;
   }
 
-  /** Bytes since the stream was opened whose lines are wholly in the totals. It always ends at a line's end. */
+  /**
+   * Bytes since it was opened that need never be read again. It ends at a line's end. An input that is opened there,
+   * with `state`, goes on exactly as this one would.
+   */
   get countedBytes(): number {
     return this.#countedBytes;
   }
 
-  /** The state at `countedBytes`. Save it with a file's position, for `Extractor.resume`. */
-  get table(): TableState {
+  /** What the lines before `countedBytes` mean for those after, as data for JSON. */
+  get state(): unknown {
     return this.#table;
   }
+
+  /** While a record is open: the silence after which `endRecord` is due. */
+  get recordTimeoutMs(): number | undefined {
+    return undefined;
+  }
+
+  /** Ends any open record, after its timeout or at the end of the lines. The next `work` counts it. */
+  endRecord(): void {}
 
   /** Takes a copy of a batch from a `LineSplitter`. Nothing is read until `work`. */
   readonly push = (bytes: Buffer, kind: BatchKind): void => {
@@ -56,16 +70,21 @@ export class LineStream {
   };
 
   /** Counts lines for about 20 ms at most, and says whether any are left. Let the loop turn between calls. */
-  work(): boolean {
+  work(pace: Pace = 'many'): boolean {
     const backlog = this.#backlog;
-    const [first] = backlog.batches;
+    const [first] = backlog.spans;
     if (!first) return false;
-    const slice = this.reader.slice(backlog.size, this.#table, this.receiver.wants);
-    const advice = this.#slicer.run(
-      () => this.#fill(slice),
-      () => slice.lines > 0,
-    );
-    if (advice === 'hopeless' && first.bytes.length > 0) giveUp(textOf(first, backlog.offset), 0, slice);
+    const slice = this.reader.slice(pace === 'many' ? backlog.size : 1, this.#table, this.receiver.wants);
+    const isLine = first.bytes.length > 0;
+    if (pace === 'skip one' && isLine)
+      giveUp(textOf(first, backlog.offset), 0, slice, 'it crashed the worker');
+    else {
+      const advice = this.#slicer.run(
+        () => this.#fill(slice),
+        () => slice.lines > 0,
+      );
+      if (advice === 'hopeless' && isLine) giveUp(textOf(first, backlog.offset), 0, slice);
+    }
     this.#table = slice.table;
     this.#countedBytes += slice.bytes;
     backlog.drop(slice.bytes);
@@ -76,10 +95,10 @@ export class LineStream {
   /** This may be cut off anywhere, so it has no other effect. */
   #fill(slice: Slice): void {
     let from = this.#backlog.offset;
-    for (const batch of this.#backlog.batches) {
+    for (const span of this.#backlog.spans) {
       if (slice.isFull) return;
-      if (batch.bytes.length > 0) this.#readLines(textOf(batch, from), batch.ascii, slice);
-      else slice.abandonLine('', batch.size, 'it is too long');
+      if (span.bytes.length > 0) this.#readLines(textOf(span, from), span.ascii, slice);
+      else slice.abandonLine('', span.size, 'it is too long');
       from = 0;
     }
   }
@@ -90,7 +109,7 @@ export class LineStream {
       try {
         this.reader.read(lineOf(text, ascii, at, end), end - at, slice);
       } catch (error) {
-        // A regex can run out of stack before it runs out of time.
+        // A regex can run out of stack before it spans out of time.
         if (!(error instanceof RangeError)) throw error;
         giveUp(text, at, slice);
       }
@@ -98,14 +117,14 @@ export class LineStream {
   }
 }
 
-/** One character per byte, so that lengths in it are lengths in the stream. */
-function textOf({ bytes }: Batch, from: number): string {
+/** One character per byte, so that lengths in it are lengths in the input. */
+function textOf({ bytes }: Span, from: number): string {
   return bytes.toString('latin1', from);
 }
 
-function giveUp(text: string, at: number, slice: Slice): void {
+function giveUp(text: string, at: number, slice: Slice, reason = 'a regex took too long on it'): void {
   const end = endOfLine(text, at);
-  slice.abandonLine(lineOf(text, false, at, end), end - at, 'a regex took too long on it');
+  slice.abandonLine(lineOf(text, false, at, end), end - at, reason);
 }
 
 /** Just past the line's newline, if it has one. */

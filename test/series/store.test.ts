@@ -1,7 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { Extractor } from '../../src/extract/extractor.js';
-import { MAX_ID } from '../../src/extract/series.js';
-import { extract, extractorFor, feed, instancesOf, saved, totals } from './support.js';
+import { countReading } from '../../src/extract/slice.js';
+import { DeltaBuilder } from '../../src/series/delta.js';
+import { checkSnapshot, patchSnapshot } from '../../src/series/snapshot.js';
+import { DEPARTED_LIFE_MS } from '../../src/series/store.js';
+import { MAX_ID } from '../../src/series/series-set.js';
+import { extract, extractorFor, feed, instancesOf, plain, saved, totals } from '../extract/support.js';
 
 const specOf = (metrics) => ({ format: 'logfmt', metrics });
 const count = (more) => ({ type: 'count', by: ['k'], ...more });
@@ -21,6 +24,61 @@ test('totals and declared series start at zero, and gauges with no value', () =>
 test('past max_series, lines count under overflow', () => {
   const extractor = extract(specOf({ n: count({ maxSeries: 2 }) }), 'k=a\nk=overflow\nk=c\nk=d\nk=a\n');
   expect(totals(extractor).n).toEqual({ a: 2, '%6Fverflow': 1, overflow: 2 });
+});
+
+test('past max_series, a gauge overflows to the latest value, and a counter skips it', () => {
+  const metrics = { g: gauge({ maxSeries: 1 }), c: gauge({ type: 'counter', maxSeries: 1 }) };
+  const extractor = extract(specOf(metrics), 'k=a v=1\nk=b v=1000\nk=c v=5\nk=b v=1001\n');
+  expect(totals(extractor)).toEqual({ g: { a: 1, overflow: 1001 }, c: { a: 1 } });
+  expect(extractor.counts).toEqual({ lines: 4, unmatched: 0, skipped: 3 });
+});
+
+describe('a metric that leaves', () => {
+  const both = { n: count(), s: { type: 'sum', value: 'v', by: ['k'] } };
+  const awayFor = (ms, meanwhile) => {
+    let now = 0;
+    const extractor = extract(specOf(both), 'k=a v=5\nk=b v=7\n', { now: () => now });
+    extractor.redefine({ metrics: meanwhile, origin: 'file' });
+    const snapshot = saved(extractor);
+    now = ms;
+    extractor.redefine({ metrics: both, origin: 'file' });
+    const restarted = extractorFor(specOf(both), { now: () => now, saved: snapshot });
+    expect(totals(restarted)).toEqual(totals(extractor));
+    return extractor;
+  };
+
+  test.each([
+    ['is missing', { n: both.n }],
+    ['has only its first keys', { n: both.n, s: { type: 'sum', value: 'v' } }],
+    ['is redefined', { n: both.n, s: { ...both.s, scale: 2 } }],
+  ])('has its totals again within a week, if meanwhile it %s', (_, meanwhile) => {
+    const extractor = awayFor(DEPARTED_LIFE_MS - 1, meanwhile);
+    expect(totals(extractor)).toEqual({ n: { a: 1, b: 1 }, s: { a: 5, b: 7 } });
+    expect(idsOf(extractor, 's')).toEqual(idsOf(extractor, 'n'));
+  });
+
+  test('starts from zero after a week', () => {
+    expect(totals(awayFor(DEPARTED_LIFE_MS, { n: both.n }))).toEqual({ n: { a: 1, b: 1 }, s: {} });
+  });
+});
+
+test('a snapshot and its patches hold what a later snapshot does, and a patch only what changed', () => {
+  let now = 0;
+  const spec = specOf({ n: count({ expireMs: 10, maxSeries: 2 }) });
+  const extractor = extract(spec, 'k=a\nk=b\n', { now: () => now });
+  const first = checkSnapshot(saved(extractor));
+  extractor.takePatch();
+  const patches = ['k=b\n', 'k=c\n', 'k=c\n'].map((text) => {
+    now += 6;
+    feed(extractor.open(), text);
+    return JSON.parse(JSON.stringify(extractor.takePatch()));
+  });
+  expect(patches[0].series).toEqual([[{ id: 1, by: ['b'], value: '2', seenAt: 6 }]]);
+  const restored = extractorFor(spec, { now: () => now, saved: patchSnapshot(first, patches) });
+  expect([instancesOf(restored, 'n'), restored.counts]).toEqual([
+    instancesOf(extractor, 'n'),
+    extractor.counts,
+  ]);
 });
 
 test('an idle series expires, makes room, and comes back with its id', () => {
@@ -44,18 +102,20 @@ test('readings can be applied later and out of order', () => {
   const extractor = extractorFor({ ...specOf({ g: gauge() }), time: { field: 't', format: 'unix' } });
   const readings = [];
   feed(
-    extractor.open((reading) => readings.push(reading)),
+    extractor.parser.openForReading((reading) => readings.push(reading)),
     't=2 k=a v=20\nt=1 k=a v=10\n',
   );
   expect(readings.map(({ time }) => time)).toEqual(['2', '1']);
   expect(extractor.counts.lines).toBe(0);
-  for (const reading of readings.reverse()) extractor.apply(reading);
+  const delta = new DeltaBuilder({ g: gauge() });
+  for (const reading of readings.reverse()) countReading(reading, delta);
+  extractor.apply(delta.take());
   expect(totals(extractor).g).toEqual({ a: 20 });
 });
 
 describe('a scheduled command', () => {
   const start = (more) =>
-    extractorFor(specOf({ g: gauge(more), n: { type: 'count' } }), { source: 'schedule' });
+    extractorFor(specOf({ g: gauge(more), n: { type: 'count' } }), { origin: 'schedule' });
   const run = (extractor, input, outcome = 'exited') => {
     feed(extractor.open(), input);
     extractor.endRun(outcome);
@@ -99,7 +159,10 @@ describe('a snapshot', () => {
     extractorFor(specOf(changed), { saved: saved(before()), ...options });
 
   test('restores every value, id and count', () => {
-    const all = (extractor) => [extractor.counts, extractor.metrics.map((metric) => metric.values())];
+    const all = (extractor) => [
+      extractor.counts,
+      extractor.metrics.map((metric) => metric.values().map(plain)),
+    ];
     expect(all(restored(metrics))).toEqual(all(before()));
   });
 
@@ -125,8 +188,8 @@ describe('a snapshot', () => {
     expect(totals(restored({ n: count({ maxSeries: 1 }) })).n).toEqual({ a: 1, overflow: 2 });
   });
 
-  test.each(['process', 'schedule'])("does not bring back a %s's stale gauges", (source) => {
-    expect(totals(restored({ g: gauge(), n: count() }, { source }))).toEqual({ g: {}, n: { a: 1, b: 2 } });
+  test.each(['process', 'schedule'])("does not bring back a %s's stale gauges", (origin) => {
+    expect(totals(restored({ g: gauge(), n: count() }, { origin }))).toEqual({ g: {}, n: { a: 1, b: 2 } });
   });
 
   test('counts new series under overflow once ids run out', () => {
@@ -146,7 +209,7 @@ describe('a snapshot', () => {
   ])('is refused with "%s"', (message, damage) => {
     const snapshot = saved(before());
     damage(snapshot);
-    expect(() => new Extractor(specOf(metrics), { source: 'file', saved: snapshot })).toThrow(message);
+    expect(() => extractorFor(specOf(metrics), { saved: snapshot })).toThrow(message);
   });
 });
 

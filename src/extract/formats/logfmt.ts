@@ -1,4 +1,4 @@
-import { isBlank, skipBlanks, skipWord, type FieldParser } from './fields.js';
+import { isBlank, skipBlanks, skipWord, type FieldParser } from '../fields/fields.js';
 
 const EQUALS = 0x3d;
 const QUOTE = 0x22;

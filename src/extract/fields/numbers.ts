@@ -1,7 +1,7 @@
-import { fitsType } from '../model/values.js';
-import type { MetricSpec } from './spec.js';
-
-export type Amount = number | bigint;
+import { fitsType } from '../../model/values.js';
+import type { Amount } from '../../series/amount.js';
+import { kindOf } from '../../series/kinds/index.js';
+import type { MetricSpec } from '../../series/metric-spec.js';
 
 const DECIMAL = /^\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)%?\s*$/i;
 const WHOLE = /^\s*([+-]?\d{1,30})(?:\.0*)?%?\s*$/;
@@ -36,17 +36,11 @@ function parseWhole(text: string): bigint | undefined {
   return value !== undefined && Number.isSafeInteger(value) ? BigInt(value) : undefined;
 }
 
-export function amountType({ type, integer }: MetricSpec): 'double' | 'i64' | 'u64' {
-  if (type === 'count') return 'u64';
-  if (!integer) return 'double';
-  return type === 'gauge' ? 'i64' : 'u64';
-}
-
 /** Reads and scales a metric's values. It gives undefined for one that the metric cannot hold. */
 export function amountParser(metric: MetricSpec): (text: string) => Amount | undefined {
   const { integer, scale = 1 } = metric;
   if (integer) {
-    const [type, factor] = [amountType(metric), BigInt(scale)];
+    const [type, factor] = [kindOf(metric).amountType, BigInt(scale)];
     return (text) => {
       const value = parseWhole(text);
       return value !== undefined && fitsType(type, value * factor) ? value * factor : undefined;
@@ -57,14 +51,4 @@ export function amountParser(metric: MetricSpec): (text: string) => Amount | und
   const inverse = Math.round(1 / scale);
   const [times, over] = 1 / inverse === scale ? [1, inverse] : [scale, 1];
   return (text) => finite(((parseDecimal(text) ?? NaN) * times) / over);
-}
-
-/** Both are of one kind. An integer total wraps, as PCP expects of a counter; a double stays finite. */
-export function addAmounts(a: Amount, b: Amount): Amount {
-  return typeof a === 'bigint' ? BigInt.asUintN(64, a + (b as bigint)) : addDoubles(a, b as number);
-}
-
-export function addDoubles(a: number, b: number): number {
-  const sum = a + b;
-  return Number.isFinite(sum) ? sum : a;
 }

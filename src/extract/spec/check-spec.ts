@@ -1,6 +1,7 @@
-import { prefixesOf } from '../model/metric.js';
+import { prefixesOf } from '../../model/metric.js';
+import { kindOf } from '../../series/kinds/index.js';
 import { checkMetric } from './check-metric.js';
-import { compileLogTime } from './log-time.js';
+import { compileLogTime } from '../fields/log-time.js';
 import {
   checkField,
   checkPattern,
@@ -74,9 +75,8 @@ function* checkNames({ metrics }: ExtractionSpec): Generator<SpecProblem> {
     yield { path: ['metrics'], message: 'metrics is empty', hint: 'add one, such as lines: { type: count }' };
   }
   const owners = new Map<string, string>();
-  for (const [name, { type }] of Object.entries(metrics)) {
-    const leaves =
-      type === 'histogram' ? ['bucket', 'sum', 'count'].map((part) => `${name}.${part}`) : [name];
+  for (const [name, metric] of Object.entries(metrics)) {
+    const leaves = kindOf(metric).parts.map(({ suffix }) => (suffix ? `${name}.${suffix}` : name));
     const flat = leaves.map((leaf) => leaf.replaceAll('.', '_'));
     const other =
       prefixesOf(name).find((prefix) => Object.hasOwn(metrics, prefix)) ??

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Extractor } from '../../src/extract/extractor.js';
 import { fitsType } from '../../src/model/values.js';
-import { extract, extractorFor, feed, saved } from './support.js';
+import { extract, extractorFor, feed, plain, saved } from '../extract/support.js';
 
 const by = { by: ['k', 'j'], maxSeries: 3, expireMs: 10 };
 const SPEC = {
@@ -18,7 +17,13 @@ const label = fc.constantFrom('a', 'b', '', 'overflow', '"\\ud800"');
 const line = fc
   .tuple(label, label, fc.oneof(fc.integer(), fc.double()))
   .map(([k, j, v]) => `k=${k} j=${j} v=${v}\n`);
-const view = ({ metrics }) => metrics.map((metric) => metric.values().sort((a, b) => a.id - b.id));
+const view = ({ metrics }) =>
+  metrics.map((metric) =>
+    metric
+      .values()
+      .map(plain)
+      .sort((a, b) => a.id - b.id),
+  );
 
 test('restarting after any line changes no total, and an id never names two series', () => {
   fc.assert(
@@ -32,7 +37,7 @@ test('restarting after any line changes no total, and an id never names two seri
         clock += elapsed;
         for (const extractor of [steady, restarted]) feed(extractor.open(), text);
         restarted = extractorFor(SPEC, { now, saved: saved(restarted) });
-        expect(JSON.stringify(view(restarted), plain)).toBe(JSON.stringify(view(steady), plain));
+        expect(view(restarted)).toEqual(view(steady));
         for (const { name: metric, values } of restarted.metrics) {
           for (const { id, name } of values()) {
             expect(names.get(`${metric} ${id}`) ?? name).toBe(name);
@@ -43,10 +48,6 @@ test('restarting after any line changes no total, and an id never names two seri
     }),
   );
 });
-
-function plain(_, value) {
-  return typeof value === 'bigint' ? String(value) : value;
-}
 
 /** Each object and key in a JSON value. */
 function placesIn(value) {
@@ -66,7 +67,7 @@ test('a damaged snapshot is refused in words, or gives values that PCP can hold'
       owner[key] = value;
       let extractor;
       try {
-        extractor = new Extractor(SPEC, { source: 'file', now, saved: JSON.parse(JSON.stringify(snapshot)) });
+        extractor = extractorFor(SPEC, { now, saved: JSON.parse(JSON.stringify(snapshot)) });
       } catch (error) {
         return void expect(error.message).toMatch(/^the saved totals are /);
       }

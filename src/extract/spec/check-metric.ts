@@ -1,6 +1,8 @@
-import { isLabelName } from '../model/labels.js';
-import { isMetricName } from '../model/metric.js';
-import { parseUnits } from '../model/units.js';
+import { isLabelName } from '../../model/labels.js';
+import { isMetricName } from '../../model/metric.js';
+import { parseUnits } from '../../model/units.js';
+import { OWN_KEYS, kindOf } from '../../series/kinds/index.js';
+import { DEFAULT_MAX_SERIES, labelFields, labelNames, type MetricSpec } from '../../series/metric-spec.js';
 import {
   checkField,
   checkPattern,
@@ -9,7 +11,6 @@ import {
   type KnownFields,
   type SpecProblem,
 } from './problems.js';
-import { DEFAULT_MAX_SERIES, labelFields, type MetricSpec } from './spec.js';
 
 const PMPROXY_LABELS = ['hostname', 'domainname', 'machineid', 'instname', 'instid'];
 const MAX_LABELS = 16;
@@ -26,15 +27,16 @@ export function checkMetric(name: string, metric: MetricSpec, commandFields: Kno
     ...checkPattern(['match'], metric.match),
     ...checkValue(metric, fields),
     ...checkUnit(metric),
-    ...checkBuckets(metric),
+    ...checkOwnKeys(metric),
     ...checkLabels(metric, fields),
     ...checkConditions(metric, fields),
     ...checkSeries(metric),
   ];
 }
 
-function* checkValue({ type, value, scale, integer }: MetricSpec, fields: KnownFields): Problems {
-  if (type === 'count') {
+function* checkValue(metric: MetricSpec, fields: KnownFields): Problems {
+  const { type, value, scale, integer } = metric;
+  if (kindOf(metric).reads === 'nothing') {
     for (const [key, given] of Object.entries({ value, scale, integer })) {
       if (given === undefined) continue;
       const hint = 'remove it, or use type: sum to add up a field';
@@ -62,20 +64,12 @@ function* checkUnit({ unit }: MetricSpec): Problems {
   }
 }
 
-function* checkBuckets({ type, buckets }: MetricSpec): Problems {
-  if (type !== 'histogram') {
-    if (buckets)
-      yield { path: ['buckets'], message: `a ${type} has no buckets`, hint: 'use type: histogram' };
-    return;
+function* checkOwnKeys(metric: MetricSpec): Problems {
+  for (const [key, owner] of Object.entries(OWN_KEYS)) {
+    if (owner === metric.type || metric[key as keyof MetricSpec] === undefined) continue;
+    yield { path: [key], message: `a ${metric.type} has no ${key}`, hint: `use type: ${owner}` };
   }
-  const hint = 'list rising upper bounds, such as buckets: [0.01, 0.1, 1]; the one for +Inf is added';
-  if (!buckets?.length) yield { path: ['type'], message: 'a histogram needs buckets', hint };
-  for (const [index, bound] of buckets?.entries() ?? []) {
-    const before = buckets?.[index - 1] ?? -Infinity;
-    if (Number.isFinite(bound) && bound > before) continue;
-    const fault = Number.isFinite(bound) ? `is not above ${before}` : 'is not finite';
-    yield { path: ['buckets', index], message: `the bucket ${bound} ${fault}`, hint };
-  }
+  yield* kindOf(metric).problems ?? [];
 }
 
 function* checkLabels(metric: MetricSpec, fields: KnownFields): Problems {
@@ -90,7 +84,7 @@ function* checkLabels(metric: MetricSpec, fields: KnownFields): Problems {
     yield* checkField(path, field, fields);
     if (!isLabelName(label)) {
       yield { path, message: `the label "${label}" must be a letter, then letters, digits or _`, hint };
-    } else if (PMPROXY_LABELS.includes(label) || (label === 'le' && metric.type === 'histogram')) {
+    } else if (PMPROXY_LABELS.includes(label) || label === kindOf(metric).slots?.label) {
       yield { path, message: `the label "${label}" is reserved for pmproxy and Prometheus`, hint };
     } else if (pairs.findIndex(([other]) => other === label) < index) {
       yield { path, message: `"${label}" is listed twice`, hint: 'remove one' };
@@ -108,8 +102,9 @@ function* checkConditions(metric: MetricSpec, fields: KnownFields): Problems {
 }
 
 function* checkSeries(metric: MetricSpec): Problems {
-  const { series, maxSeries = DEFAULT_MAX_SERIES, buckets = [] } = metric;
-  const labels = labelFields(metric).map(([label]) => label);
+  const { series, maxSeries = DEFAULT_MAX_SERIES } = metric;
+  const { slots } = kindOf(metric);
+  const labels = labelNames(metric);
   if (labels.length === 0) {
     for (const [key, given] of Object.entries({ series, max_series: metric.maxSeries })) {
       if (given === undefined) continue;
@@ -117,10 +112,10 @@ function* checkSeries(metric: MetricSpec): Problems {
     }
     return;
   }
-  const most = Math.floor(MAX_INSTANCES / (buckets.length + 1));
+  const most = Math.floor(MAX_INSTANCES / (slots?.values.length ?? 1));
   if (!Number.isInteger(maxSeries) || maxSeries < 1 || maxSeries > most) {
     const hint = `set max_series from 1 to ${most}`;
-    const path = [metric.maxSeries === undefined ? 'buckets' : 'max_series'];
+    const path = [metric.maxSeries === undefined && slots ? slots.key : 'max_series'];
     yield { path, message: `this metric cannot have ${maxSeries} series`, hint };
   } else if (series && series.length > maxSeries) {
     const message = `${series.length} series are more than max_series`;

@@ -1,14 +1,8 @@
-import { messageOf } from '../model/errors.js';
-import { compileAsWritten, groupNames } from './pattern.js';
+import { messageOf } from '../../model/errors.js';
+import type { SpecProblem } from '../../series/metric-spec.js';
+import { compileAsWritten, groupNames } from '../fields/pattern.js';
 
-export interface SpecProblem {
-  /** YAML keys and list positions from the command down, such as `['metrics', 'sent', 'unit']`. */
-  readonly path: readonly (string | number)[];
-  readonly message: string;
-  readonly hint: string;
-  /** An error, unless given. */
-  readonly severity?: 'warning';
-}
+export type { SpecProblem };
 
 /** `any` when only the lines themselves can tell. */
 export type KnownFields = readonly string[] | 'any';

@@ -1,0 +1,108 @@
+import { joinKey, keyOf } from '../model/series-key.js';
+import type { Amount } from './amount.js';
+import { kindOf } from './kinds/index.js';
+import type { Kind, Total } from './kinds/kind.js';
+import type { MetricSpecs } from './metric-spec.js';
+
+/** About the size of a delta as JSON. It bounds a commit, and the time that the agent spends on one. */
+const FULL_WEIGHT = 512 * 1024;
+const CHANGE_WEIGHT = 64;
+const SLOT_WEIGHT = 2;
+
+export interface LineCounts {
+  lines: number;
+  /** Lines that fed no metric, abandoned ones aside. */
+  unmatched: number;
+  /** Values that no series could take, and lines abandoned for their length or a regex's time. */
+  skipped: number;
+}
+
+export const noLines = (): LineCounts => ({ lines: 0, unmatched: 0, skipped: 0 });
+
+/** What some rows gave one series. */
+export class Change {
+  rows = 0;
+  /** Orders the changes of a delta by their last rows. */
+  lastRow = 0;
+  /** Set when its delta has been taken. Whoever kept it for speed must then ask for another. */
+  isSpent = false;
+
+  constructor(
+    /** The metric's position in the spec. */
+    readonly metric: number,
+    /** The label values, from `keyOf`. */
+    readonly key: string,
+    readonly total: Total,
+  ) {}
+}
+
+/** What some lines add to a command's totals. Its size follows the series that they touch, not their number. */
+export interface Delta {
+  readonly counts: LineCounts;
+  /** In the order of their first rows, which decides the series that get in under `max_series`. */
+  readonly changes: readonly Change[];
+  /** What `remember` has stored under each key, or null for a key that went. */
+  readonly remembered: ReadonlyMap<string, string | null>;
+}
+
+/** Adds rows up until their delta is taken. */
+export class DeltaBuilder {
+  counts = noLines();
+  readonly #kinds: readonly Kind[];
+  readonly #known: readonly Map<string, Change>[];
+  #changes: Change[] = [];
+  #remembered = new Map<string, string | null>();
+  #rows = 0;
+  #weight = 0;
+
+  constructor(metrics: MetricSpecs) {
+    this.#kinds = Object.values(metrics).map(kindOf);
+    this.#known = this.#kinds.map(() => new Map());
+  }
+
+  /** Whether it should be taken before more is added. */
+  get isFull(): boolean {
+    return this.#weight >= FULL_WEIGHT;
+  }
+
+  /** A change counts only once it is added to, so a deadline may cut this off anywhere. */
+  changeFor(metric: number, labelValues: readonly string[]): Change {
+    return this.#known[metric]?.get(joinKey(labelValues)) ?? this.changeAt(metric, keyOf(labelValues));
+  }
+
+  changeAt(metric: number, key: string): Change {
+    const known = this.#known[metric] as Map<string, Change>;
+    const kind = this.#kinds[metric] as Kind;
+    let change = known.get(key);
+    if (!change) {
+      known.set(key, (change = new Change(metric, key, kind.empty())));
+      this.#weight += CHANGE_WEIGHT + key.length + SLOT_WEIGHT * (kind.slots?.values.length ?? 0);
+    }
+    return change;
+  }
+
+  /** Counts one row. */
+  add(change: Change, value: Amount): void {
+    if (change.rows++ === 0) this.#changes.push(change);
+    change.lastRow = this.#rows++;
+    change.total.add(value);
+  }
+
+  remember(key: string, stored: string | null): void {
+    this.#remembered.set(key, stored);
+    this.#weight += key.length + (stored?.length ?? 0);
+  }
+
+  take(): Delta {
+    const delta = { counts: this.counts, changes: this.#changes, remembered: this.#remembered };
+    for (const known of this.#known) {
+      for (const change of known.values()) change.isSpent = true;
+      known.clear();
+    }
+    this.counts = noLines();
+    this.#changes = [];
+    this.#remembered = new Map();
+    this.#rows = this.#weight = 0;
+    return delta;
+  }
+}

@@ -1,0 +1,195 @@
+import { keyOf, valuesOf, type SeriesKey } from '../model/series-key.js';
+import type { Change } from './delta.js';
+import { kindOf } from './kinds/index.js';
+import type { Kind, Total } from './kinds/kind.js';
+import { DEFAULT_MAX_SERIES, labelNames, type MetricSpec } from './metric-spec.js';
+import type { SavedSeries } from './snapshot.js';
+
+/** Ids are never reused, so they can run out. The room above this is for declared series and `overflow`. */
+export const MAX_ID = 2 ** 30;
+
+/** What a command's metrics share, so that ids outlive any one of them and agree among them. */
+export interface IdSource {
+  next: number;
+  sets: readonly SeriesSet[];
+}
+
+/** One set of label values of one metric. */
+export class Series<Kept extends Total | undefined = Total> {
+  constructor(
+    readonly set: SeriesSet,
+    readonly key: SeriesKey,
+    /** Its slots, if it has any, take this id and those after it. */
+    readonly id: number,
+    /** Undefined for a series that has gone. */
+    public total: Kept,
+    public seenAt: number,
+  ) {}
+
+  /** Null for `overflow`. */
+  get labelValues(): string[] | null {
+    return this.key === null ? null : valuesOf(this.key, this.set.labels.length);
+  }
+
+  toJSON(): SavedSeries {
+    const { id, labelValues: by, total, seenAt } = this;
+    return total ? { id, by, ...total.save(), seenAt } : { id, by };
+  }
+}
+
+/** One metric's series, within `max_series`. */
+export class SeriesSet {
+  readonly live = new Map<SeriesKey, Series>();
+  /** The series that went most recently, which get their ids again if they come back. */
+  readonly retired = new Map<SeriesKey, Series<undefined>>();
+  /** Once it is set, it collects the series that change, so that only they need be saved. */
+  unsaved: Map<SeriesKey, Series<Total | undefined>> | undefined;
+  readonly kind: Kind;
+  readonly labels: readonly string[];
+  /** Metrics of one shape give a series one id, since pmie and derived metrics pair values by instance. */
+  readonly shape: string;
+  /** How many ids each series takes. */
+  readonly width: number;
+  readonly #declared: ReadonlySet<SeriesKey>;
+  readonly #max: number;
+  #staged = new Map<SeriesKey, Total>();
+  #nextExpiry = -Infinity;
+
+  constructor(
+    readonly name: string,
+    readonly spec: MetricSpec,
+    private readonly ids: IdSource,
+  ) {
+    const labels = (this.labels = labelNames(spec));
+    const { slots, addsUp } = (this.kind = kindOf(spec));
+    // On users' disks, like `meaningOf`.
+    this.shape = JSON.stringify([labels, slots?.shape]);
+    this.width = slots?.values.length ?? 1;
+    this.#max = spec.maxSeries ?? DEFAULT_MAX_SERIES;
+    const declared: NonNullable<MetricSpec['series']> =
+      spec.series ?? (labels.length === 0 && addsUp ? [{}] : []);
+    this.#declared = new Set(declared.map((series) => keyOf(labels.map((label) => series[label] ?? ''))));
+  }
+
+  /** Adds, at zero, the series that exist from the start. */
+  declare(now: number): void {
+    for (const key of this.#declared) if (!this.live.has(key)) this.#create(key, now);
+  }
+
+  /** The series that this key counts under, marked as seen. Undefined if there is no room, and no `overflow`. */
+  touch(key: SeriesKey, now: number): Series | undefined {
+    const series = this.live.get(key) ?? this.#admit(key, now);
+    if (!series) return undefined;
+    series.seenAt = now;
+    this.unsaved?.set(series.key, series);
+    return series;
+  }
+
+  /** Returns how many rows no series could take. */
+  apply(changes: readonly Change[], now: number): number {
+    return mergeInOrder(changes, now, ({ key }) => this.touch(key, now)?.total);
+  }
+
+  /** Holds values back until `replaceWithStaged`. */
+  stage(changes: readonly Change[], now: number): number {
+    const staged = this.#staged;
+    return mergeInOrder(changes, now, ({ key: own }) => {
+      const key = staged.has(own) || staged.size < this.#max || this.#declared.has(own) ? own : null;
+      return staged.get(key) ?? staged.set(key, this.kind.empty()).get(key);
+    });
+  }
+
+  replaceWithStaged(now: number): void {
+    const staged = this.#staged;
+    this.#staged = new Map();
+    for (const series of this.live.values()) if (!staged.has(series.key)) this.#retire(series);
+    this.declare(now);
+    for (const [key, total] of staged) {
+      const series = this.touch(key, now);
+      if (series) series.total = total;
+    }
+    this.trimRetired();
+  }
+
+  clear(): void {
+    this.#staged.clear();
+    for (const series of this.live.values()) this.#retire(series);
+    this.trimRetired();
+  }
+
+  expire(now: number): void {
+    const { expireMs } = this.spec;
+    if (expireMs === undefined || now < this.#nextExpiry) return;
+    let oldest = now;
+    for (const series of this.live.values()) {
+      if (this.#declared.has(series.key)) continue;
+      if (now - series.seenAt >= expireMs) this.#retire(series);
+      else oldest = Math.min(oldest, series.seenAt);
+    }
+    this.trimRetired();
+    // Many series that expire one by one must not each cost a sweep.
+    this.#nextExpiry = Math.max(oldest + expireMs, now + expireMs / 100);
+  }
+
+  /** Takes a saved id, unless a metric of this shape has since given the key another. */
+  reserve(key: SeriesKey, id: number): void {
+    this.retired.set(key, new Series(this, key, this.#knownId(key) ?? id, undefined, 0));
+  }
+
+  trimRetired(): void {
+    for (const key of this.retired.keys()) {
+      if (this.retired.size <= this.#max + 1) return;
+      this.retired.delete(key);
+    }
+  }
+
+  #admit(key: SeriesKey, now: number): Series | undefined {
+    const full = this.live.size - Number(this.live.has(null)) >= this.#max;
+    const hasId = this.ids.next < MAX_ID || this.labels.length === 0 || this.#knownId(key) !== undefined;
+    if (key !== null && !full && hasId) return this.#create(key, now);
+    return this.kind.overflows ? (this.live.get(null) ?? this.#create(null, now)) : undefined;
+  }
+
+  #create(key: SeriesKey, now: number): Series {
+    const id = this.#knownId(key) ?? this.ids.next;
+    if (id === this.ids.next) this.ids.next += this.width;
+    const series = new Series(this, key, id, this.kind.empty(), now);
+    this.retired.delete(key);
+    this.live.set(key, series);
+    this.unsaved?.set(key, series);
+    return series;
+  }
+
+  #knownId(key: SeriesKey): number | undefined {
+    for (const { shape, live, retired } of this.ids.sets) {
+      const series = shape === this.shape ? (live.get(key) ?? retired.get(key)) : undefined;
+      if (series) return series.id;
+    }
+    return undefined;
+  }
+
+  #retire({ key, id }: Series): void {
+    const gone = new Series(this, key, id, undefined, 0);
+    this.live.delete(key);
+    this.retired.set(key, gone);
+    this.unsaved?.set(key, gone);
+  }
+}
+
+/**
+ * First rows decide which series get in, and last rows which value is the latest of those that share `overflow`.
+ * Returns the rows of the changes that have no total to go to.
+ */
+function mergeInOrder(
+  changes: readonly Change[],
+  now: number,
+  totalFor: (change: Change) => Total | undefined,
+): number {
+  const pairs = changes.map((change) => ({ change, total: totalFor(change) }));
+  let skipped = 0;
+  for (const { change, total } of pairs.sort((a, b) => a.change.lastRow - b.change.lastRow)) {
+    if (total) total.merge(change.total, now);
+    else skipped += change.rows;
+  }
+  return skipped;
+}
