@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, type ParseOptionsResult } from 'commander';
 import { parseDuration } from '../model/duration.js';
 import { messageOf } from '../model/errors.js';
 import { MAX_DOMAIN } from '../model/ids.js';
@@ -21,6 +21,11 @@ export interface Flags {
 
 const MIN_MEMORY_BYTES = 4096;
 const SIZE_SUFFIXES = ['b', 'k', 'm', 'g'];
+const STOCK_NAMES = new Map([
+  ['--log', '--logfile'],
+  ['--maxmem', '--memory'],
+  ['-?', '--help'],
+]);
 
 function size(text: string): number {
   const [, digits, suffix = 'b'] = /^(\d+)([bkmg])?$/.exec(text.toLowerCase()) ?? [];
@@ -50,8 +55,16 @@ function addNames(text: string, earlier: string[]): string[] {
   return [...earlier, ...text.toLowerCase().split(',')];
 }
 
+/** Also takes the stock agent's names for our flags. */
+class FlagParser extends Command {
+  override parseOptions(args: string[]): ParseOptionsResult {
+    const respell = (arg: string): string => arg.replace(/^[^=]+/, (name) => STOCK_NAMES.get(name) ?? name);
+    return super.parseOptions(args.map(respell));
+  }
+}
+
 export function flagParser(): Command {
-  return new Command('pmdapipe')
+  return new FlagParser('pmdapipe')
     .description('The pcp-pipe agent. pmcd starts it; run it by hand only with --check.')
     .version(packageVersion())
     .option('-c, --config <path>', 'a configuration file or folder, in place of the default ones')

@@ -15,6 +15,7 @@ export function register(program: Command): void {
     .option('--json', 'print JSON, and ask nothing')
     .addHelpText('after', EXAMPLES)
     .action(async ({ questions, json }: { questions: boolean; json?: boolean }) => {
+      checkMachine();
       const { installPipeAgent } = await import('./installing/install-pipe.js');
       const { formatReport } = await import('./installing/report.js');
       const report = await installPipeAgent(
@@ -22,4 +23,10 @@ export function register(program: Command): void {
       );
       console.log(json ? JSON.stringify(report, null, 2) : formatReport(report));
     });
+}
+
+/** The agent lays out the C library's structures as 64-bit Linux does. This comes before anything loads that library. */
+function checkMachine(): void {
+  if (/64|s390x/.test(process.arch)) return;
+  throw new Error(`the agent needs a 64-bit machine and a 64-bit Node, but this Node is for ${process.arch}`);
 }

@@ -1,4 +1,4 @@
-import { createReadStream, statSync, type Stats } from 'node:fs';
+import { createReadStream, readFileSync, statSync, type Stats } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../model/errors.js';
 import { pcpSetting } from '../os/pcp-conf.js';
@@ -6,7 +6,7 @@ import type { Changes } from './changes.js';
 import { logPath } from './launcher.js';
 import { withoutAgent, type AgentEntry } from './pmcd-conf.js';
 import { reloadPmcd, surveyAgent } from './pmcd.js';
-import { agentProcesses, awaitExit } from './processes.js';
+import { agentProcesses, awaitExit, idsOf, withDescendants, type ProcessInfo } from './processes.js';
 import { configuredAgent, readPmcdConf, runtimeFolder } from './status.js';
 
 /** On a busy host Node can miss pmcd's 3 s for an agent's first word. */
@@ -14,15 +14,17 @@ const START_ATTEMPTS = 3;
 const COMPLAINT_LINES = 15;
 const COMPLAINT_BYTES = 1 << 16;
 
-function writePmcdConf(changes: Changes, conf: string): void {
+export function writePmcdConf(changes: Changes, conf: string): void {
   changes.replaceFile(pcpSetting('PCP_PMCDCONF_PATH'), Buffer.from(conf));
 }
 
+function processesOf(pmcd: number, { name, command }: AgentEntry): ProcessInfo[] {
+  return agentProcesses(pmcd, (word) => word === command[0] || word.startsWith(`${runtimeFolder(name)}/`));
+}
+
 /** Reloads a pmcd whose configuration no longer has this agent, and sees the agent's processes out. */
-async function dismiss(pmcd: number, { name, command }: AgentEntry): Promise<void> {
-  const isProgram = (word: string): boolean =>
-    word === command[0] || word.startsWith(`${runtimeFolder(name)}/`);
-  const processes = agentProcesses(pmcd, isProgram);
+async function dismiss(pmcd: number, entry: AgentEntry): Promise<void> {
+  const processes = withDescendants(processesOf(pmcd, entry));
   await reloadPmcd(pmcd);
   await awaitExit(processes);
 }
@@ -56,6 +58,27 @@ export async function startAgent(
     `the ${entry.name} agent is installed with domain ${entry.domain} but serves domain ${domain}; give both the same number`,
   );
 }
+
+/** Where pmcd starts agents by itself, an upgrade could not even put the old agent back as root. */
+export function checkRootAgent(pmcd: number): void {
+  if (idsOf(pmcd).uid === process.geteuid?.()) return;
+  if (!readFileSync(`/proc/${pmcd}/environ`, 'utf8').split('\0').includes('PMCD_ROOT_AGENT=0')) return;
+  throw new Error(
+    `pmcd runs with PMCD_ROOT_AGENT=0, so it cannot start an agent as root\n${rootAgentAdvice()}`,
+  );
+}
+
+/** Throws unless the running agent has this uid. */
+export function checkAgentUid(pmcd: number, entry: AgentEntry, wanted: number): void {
+  const uid = processesOf(pmcd, entry)
+    .map(({ pid }) => idsOf(pid).uid)
+    .find((uid) => uid !== wanted);
+  if (uid === undefined) return;
+  throw new Error(`pmcd started the ${entry.name} agent as uid ${uid}, not ${wanted}\n${rootAgentAdvice()}`);
+}
+
+const rootAgentAdvice = (): string =>
+  `Keep the root agent in pmcd.conf, set PMCD_ROOT_AGENT=1 in ${pcpSetting('PCP_SYSCONFIG_DIR')}/pmcd, and restart pmcd.`;
 
 async function firstAnswer(pmcd: number, name: string): ReturnType<typeof surveyAgent> {
   for (let attempt = 1; ; attempt++) {

@@ -2,9 +2,9 @@ import { accessSync, constants, existsSync, readdirSync, rmdirSync } from 'node:
 import { dirname } from 'node:path';
 import { errnoOf } from '../model/errors.js';
 import { pcpSetting } from '../os/pcp-conf.js';
-import { startAgent, stopAgent } from './agent-switch.js';
+import { checkAgentUid, checkRootAgent, startAgent, stopAgent, writePmcdConf } from './agent-switch.js';
 import { Changes } from './changes.js';
-import { assignName, domainsUnder, lockNamespace } from './namespace.js';
+import { assignName, checkNamespace, domainsUnder, hasNamespace, lockNamespace } from './namespace.js';
 import { agentEntries, withAgent, type AgentEntry } from './pmcd-conf.js';
 import { findPmcd, reloadPmcd, startPmcd } from './pmcd.js';
 import { adoptRuntime, draftRuntime, retireRuntime, type RuntimePlan } from './runtime.js';
@@ -14,9 +14,12 @@ export interface Deployment extends RuntimePlan {
   readonly domain: number;
   /** The agent's arguments in pmcd.conf. */
   readonly args: readonly string[];
+  /** The uid that it must run as, if it never changes its own. */
+  readonly uid?: number;
 }
 
 export interface Deployed {
+  /** 0 if pmcd was left down. */
   readonly metrics: number;
   readonly startedPmcd: boolean;
   /** Links that were not added, since something else has the name. */
@@ -44,8 +47,12 @@ function checkEntry({ name, domain, command }: AgentEntry): void {
   if (!Number.isInteger(domain) || domain < 1 || domain > 510) {
     throw new Error(`a domain is a whole number from 1 to 510, not ${domain}`);
   }
-  const unfit = command.find((word) => !/^[^\s"#\\]+$/.test(word));
-  if (unfit !== undefined) throw new Error(`pmcd.conf cannot hold "${unfit}": it has no way to quote`);
+  const unfit = command.find((word) => !/^[^\s"\\]+$/.test(word));
+  if (unfit !== undefined) {
+    throw new Error(
+      `pmcd.conf cannot hold "${unfit}": pmcd passes on no empty word, and no space, quote or backslash`,
+    );
+  }
 }
 
 function checkClashes({ name, domain }: AgentEntry, conf: string): void {
@@ -57,24 +64,35 @@ function checkClashes({ name, domain }: AgentEntry, conf: string): void {
   }
 }
 
-/** Puts an agent in place of any namesake, and returns once it answers. */
+/** Puts an agent in place of any namesake, and returns once it answers, unless pmcd is down and is to stay so. */
 export async function deploy(changes: Changes, plan: Deployment): Promise<Deployed> {
   const { name, domain } = plan;
   const entry = { name, domain, command: [launcherPath(name), ...plan.args] };
   checkEntry(entry);
   checkRights();
   const running = await findPmcd();
-  const pmcd = running ?? (await startPmcd(changes));
+  // pmcd would not start on a broken namespace, nor say why.
+  if (running === undefined && hasNamespace()) checkNamespace(undefined);
+  const pmcd = running ?? (process.env.PCP_PIPE_NO_START === '1' ? undefined : await startPmcd(changes));
   await lockNamespace(changes);
+  if (pmcd !== undefined) {
+    checkRootAgent(pmcd);
+    checkNamespace(pmcd);
+  }
   const conf = readPmcdConf();
   checkClashes(entry, conf);
   const draft = draftRuntime(changes, plan);
 
-  changes.onUndo(() => reloadPmcd(pmcd));
+  if (pmcd !== undefined) changes.onUndo(() => reloadPmcd(pmcd));
   await stopAgent(changes, pmcd, name);
   const taken = adoptRuntime(changes, plan, draft);
   assignName(changes, name, domain);
+  if (pmcd === undefined) {
+    writePmcdConf(changes, withAgent(conf, entry));
+    return { metrics: 0, taken, startedPmcd: false };
+  }
   const metrics = await startAgent(changes, pmcd, entry, withAgent(conf, entry));
+  if (plan.uid !== undefined) checkAgentUid(pmcd, entry, plan.uid);
   return { metrics, taken, startedPmcd: running === undefined };
 }
 
@@ -87,6 +105,7 @@ export async function withdraw(name: string): Promise<boolean> {
     await lockNamespace(changes);
     if (installedAgent(name) === 'ours') {
       const pmcd = await findPmcd();
+      if (hasNamespace()) checkNamespace(pmcd);
       if (pmcd !== undefined) changes.onUndo(() => reloadPmcd(pmcd));
       assignName(changes, name);
       await stopAgent(changes, pmcd, name);

@@ -6,8 +6,9 @@ export interface AgentEntry {
   readonly command: readonly string[];
 }
 
-/** A line, with its continuations and its newline. */
-const LINE = /(?:\\\r?\n|[^\n#])*(?:#[^\n]*)?\n|[^]+/g;
+/** A line, with its continuations and its newline. A `#` begins a comment unless it is quoted or escaped. */
+const LINE = /(?=[^])((?:\\\r?\n|\\#|(?<!\S)"[^"\n]*"|[^\n#])*)(?:#[^\n]*)?\n?/g;
+const WORD = /"([^"]*)"|\S+/g;
 
 function split(conf: string): { agents: string[]; access: string } {
   const at = /^[ \t]*\[[ \t]*access[ \t]*\]/im.exec(conf)?.index ?? conf.length;
@@ -15,8 +16,9 @@ function split(conf: string): { agents: string[]; access: string } {
 }
 
 function parseEntry(line: string): AgentEntry | undefined {
-  const words = line.replace(/#.*/s, '').replace(/\\(\r?\n|$)/g, ' ');
-  const [name, domain, transport, , ...rest] = words.trim().split(/\s+/);
+  const text = line.replace(LINE, '$1').replace(/\\(\r?\n|$)/g, ' ');
+  const words = [...text.matchAll(WORD)].map(([word, quoted]) => (quoted ?? word).replaceAll('\\#', '#'));
+  const [name, domain, transport, , ...rest] = words;
   if (!name || !/^\d+$/.test(domain ?? '')) return undefined;
   const command = rest[0]?.toLowerCase() === 'notready' ? rest.slice(1) : rest;
   return { name, domain: Number(domain), command: transport?.toLowerCase() === 'pipe' ? command : [] };
@@ -35,8 +37,9 @@ export function withoutAgent(conf: string, name: string): string {
 export function withAgent(conf: string, { name, domain, command }: AgentEntry): string {
   const { agents, access } = split(conf);
   // The last line may lack its newline, or be continued into nothing.
-  const lines = agents.map((line) => line.replace(/([^\n])$/, '$1\n').replace(/^([^#]*\\\r?\n)$/, '$1\n'));
-  const line = `${name}\t${domain}\tpipe\tbinary\t\t${command.join(' ')}\n`;
+  const ended = (last: string): string => last.replace(/([^\n])$/, '$1\n').replace(/\\\r?\n$/, '$&\n');
+  const lines = [...agents.slice(0, -1), ...agents.slice(-1).map(ended)];
+  const line = `${name}\t${domain}\tpipe\tbinary\t\t${command.join(' ').replaceAll('#', '\\#')}\n`;
   const own = lines.findIndex((other) => parseEntry(other)?.name === name);
   if (own >= 0) lines[own] = line;
   else lines.splice(lines.findLastIndex(parseEntry) + 1, 0, line);

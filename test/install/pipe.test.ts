@@ -163,6 +163,17 @@ describe.skipIf(!canMakeHosts)('Install and Remove', () => {
     }
   });
 
+  test('a machine that is not 64-bit is refused', async () => {
+    const host = await hostWith(GREET, { pmcd: false });
+    const pretend = `data:text/javascript,Object.defineProperty(process,'arch',{value:'arm'})`;
+    expect(
+      await host.attempt(`node --import "${pretend}" "$CHECKOUT/dist/cli/main.js" install`),
+    ).toMatchObject({
+      status: 1,
+      stderr: 'pcp-pipe: the agent needs a 64-bit machine and a 64-bit Node, but this Node is for arm\n',
+    });
+  });
+
   describe('the short name', () => {
     const LINK = '/usr/local/bin/pcp-pipe';
     const ROOTS_ALONE = 'chown root /usr/local /usr/local/bin; chmod 755 /usr/local /usr/local/bin';
@@ -215,11 +226,11 @@ describe.skipIf(!canMakeHosts)('Install and Remove', () => {
   describe.skipIf(!hasStockAgent)('over the stock agent', () => {
     async function hostWithStock() {
       const host = await hostWith('unused nobody true\n');
-      await host.write('$PCP_SYSCONF_DIR/mine.conf', `${GREET}nap nobody sleep 9001\n`);
+      await host.write('$PCP_SYSCONF_DIR/mine#1.conf', `${GREET}nap nobody sleep 9001\n`);
       await host.write('$PCP_PMDAS_DIR/pipe/pipe.conf', 'first nobody true\n');
       await host.sh(`
         cd "$PCP_PMDAS_DIR/pipe"; ./Install </dev/null
-        sed -i "/^pipe/s|\\$| -c $PCP_SYSCONF_DIR/mine.conf -m 4m|" "$PCP_PMCDCONF_PATH"
+        sed -i "/^pipe/s|\\$| -c \\"$PCP_SYSCONF_DIR/mine#1.conf\\" -m 4m|" "$PCP_PMCDCONF_PATH"
         kill -HUP "$(cat "$PCP_RUN_DIR/pmcd.pid")"`);
       await expect
         .poll(async () => (await host.attempt('pminfo -f pipe.commands')).stdout)
@@ -231,10 +242,11 @@ describe.skipIf(!canMakeHosts)('Install and Remove', () => {
       const host = await hostWithStock();
       await host.sh("pmval -i nap -x '' pipe.firehose >/dev/null 2>&1 &");
       await expect.poll(host.processes).toMatch(/^sleep 9001/m);
+      await host.sh(`sed -i 's/-m 4m/--maxmem=4m/' "$PCP_PMCDCONF_PATH"`);
       const report = await host.sh(INSTALL);
       expect(report).toContain('still mean the stock agent: Install, Remove, pmdapipe, help');
       expect(report).toContain('greet (as nobody)');
-      expect(await pipeLine(host)).toMatch(/runtime\/pmdapipe -d 128 -c \S+mine.conf -m 4m$/);
+      expect(await pipeLine(host)).toMatch(/runtime\/pmdapipe -d 128 -c \S+mine\\#1.conf --maxmem=4m$/);
       expect(await host.processes()).not.toMatch(/pmdas\/pipe\/pmdapipe|^sleep 9001/m);
       expect(await host.sh('pcp pipe run greet a b')).toBe('hello a b\n');
 

@@ -13,6 +13,7 @@ const piece = fc.constantFrom(
   '\r\n',
   '\\',
   '#',
+  '"',
   '[access]',
   'é',
 );

@@ -11,6 +11,7 @@ test.each([
   ['a continued line', 'pipe 128 pipe binary /old \\\n  -m 4m\n'],
   ['CRLF', 'pipe 128 pipe binary /old \\\r\n -m 4m\r\n'],
   ['a comment', 'pipe 128 pipe binary /old -m 4m # -D appl0\n'],
+  ['quotes', 'pipe 128 pipe binary "/old" -m "4m" # "\n'],
   ['notready and capitals', '  pipe 128 PIPE binary notready /old -m 4m\n'],
 ])('reads, replaces and deletes an entry with %s', (_, line) => {
   const conf = line + PMCD + ACCESS;
@@ -31,4 +32,11 @@ test('comments, longer names and access rules are not entries', () => {
   const conf = '# pipe 128 pipe binary /old\npipeline 7 pipe binary /x\n [ ACCESS ]\npipe 1 2\n';
   expect(agentEntries(conf).map(({ name }) => name)).toEqual(['pipeline']);
   expect(withoutAgent(conf, 'pipe')).toBe(conf);
+});
+
+test('a quoted or escaped # is no comment, and is written so that it stays none', () => {
+  const conf = 'pipe 128 pipe binary /old -c "/a#b" \\\n -l \\#c d#e\n';
+  const command = ['/old', '-c', '/a#b', '-l', '#c', 'd'];
+  expect(agentEntries(conf)).toEqual([{ ...entry, command }]);
+  expect(agentEntries(withAgent(conf, { ...entry, command }))).toEqual([{ ...entry, command }]);
 });

@@ -19,6 +19,7 @@ export function planDeployment(): Deployment {
     domain,
     args: flagValue(flags, 'domain') === undefined ? ['-d', String(domain), ...flags] : flags,
     entry: join(PACKAGE_ROOT, 'dist/agent/main.js'),
+    uid: process.geteuid?.(),
     readers: 'everyone',
     scripts: ({ node, packageFolder }) => {
       const cli = [node, join(packageFolder, 'dist/cli/main.js')];

@@ -16,9 +16,13 @@ export interface Report extends Deployed {
 const OUTCOMES = { none: 'Installed', ours: 'Upgraded to', stock: 'Replaced the stock pipe agent with' };
 
 export function formatReport(report: Report): string {
+  const state =
+    report.metrics > 0
+      ? `The agent answers, with ${report.metrics} metrics.`
+      : 'pmcd is not running; the agent will start with it.';
   const lines = [
     ...(report.startedPmcd ? ['pmcd was not running, so it was started.'] : []),
-    `${OUTCOMES[report.replaced]} pcp-pipe ${report.version}. The agent answers, with ${report.metrics} metrics.`,
+    `${OUTCOMES[report.replaced]} pcp-pipe ${report.version}. ${state}`,
     ...describeTaken(report),
     '',
     ...describeAccess(report),
