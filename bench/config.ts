@@ -1,5 +1,6 @@
 // What watching the configuration costs an idle agent, how soon a change takes effect, and how loading scales.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
@@ -83,21 +84,21 @@ function cpuMsWithChildren(): number {
 /** Loads the sources in this process, then changes them all and waits for the reload. Nothing is started. */
 async function loadAndReload(sources: number, files: number): Promise<{ cpuMs: number; stallMs: number }> {
   const folder = mkdtempSync(join(tmpdir(), 'pcp-pipe-bench-'));
-  const write = (version: string): void => {
+  const write = async (version: string): Promise<void> => {
     const each = sources / files;
     for (let file = 0; file < files; file++) {
       const texts = Array.from({ length: each }, (_, index) => sourceText(file * each + index, version));
-      writeFileSync(join(folder, `${file}.yaml`), `commands:\n${texts.join('')}`, { mode: 0o644 });
+      await writeFile(join(folder, `${file}.yaml`), `commands:\n${texts.join('')}`, { mode: 0o644 });
     }
   };
-  write('old');
+  await write('old');
   const [before, stalls] = [cpuMsWithChildren(), monitorEventLoopDelay()];
   let changed = 0;
   stalls.enable();
   const watcher = await watchConfiguration(folder, ({ commands }) => {
     changed = [...commands.values()].filter(({ extraction }) => extraction?.match?.endsWith('new')).length;
   });
-  write('new');
+  await write('new');
   while (changed < sources) await delay(100);
   await delay(100);
   stalls.disable();

@@ -3,7 +3,8 @@
 commands:
   journal:
     help: Recent journal entries of one systemd unit
-    user: root
+    user: nobody
+    capabilities: [dac_read_search] # Reads any file, and writes none.
     run: [journalctl, --no-pager, -u, $unit, -n, $lines, --since, $since]
     params:
       unit: { pattern: '[\w@.:-]+', help: 'Such as nginx or getty@tty1.service' }

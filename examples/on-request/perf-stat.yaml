@@ -3,7 +3,8 @@
 commands:
   cpu_counters:
     help: Performance counters over all CPUs; Ctrl-C reports early
-    user: root
+    user: nobody
+    capabilities: [perfmon] # Before Linux 5.8, or where kernel.perf_event_paranoid is over 2, use sys_admin.
     run: [perf, stat, --all-cpus, --log-fd, 1, --, sleep, $seconds]
     params:
       seconds: { type: integer, min: 1, max: 60, default: 5 }

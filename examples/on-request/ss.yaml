@@ -4,7 +4,8 @@
 commands:
   listening:
     help: Listening TCP and UDP sockets, and the processes that hold them
-    user: root # Only root sees other users' processes.
+    user: nobody
+    capabilities: [dac_read_search, sys_ptrace] # To see other users' processes.
     run: [ss, -tulnp]
     allow: { groups: [adm] }
     timeout: 30s

@@ -3,8 +3,10 @@
 commands:
   web_syscalls:
     help: System calls of one web server process, for at most 30 seconds
-    # As the service's own user, strace can attach to nothing else. That needs kernel.yama.ptrace_scope = 0.
+    # As the service's own user, strace can attach to nothing else. Where kernel.yama.ptrace_scope is 1 or 2 it needs
+    # [sys_ptrace], which lets a caller watch any process, root's too.
     user: www-data
+    capabilities: []
     run: [strace, -f, -tt, -T, -e, 'trace=%$calls', -o, /dev/stdout, -p, $pid]
     params:
       pid: { type: integer, min: 1 }

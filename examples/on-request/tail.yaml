@@ -3,8 +3,9 @@
 commands:
   log:
     help: The end of a file under /var/log
-    # This opens every log to those allowed. Where it will do, name a user who can read fewer.
-    user: root
+    user: nobody
+    # This opens every log to those allowed. Where it will do, drop it and name a user who can read fewer.
+    capabilities: [dac_read_search]
     run: [tail, -n, $lines, $file]
     params:
       file: { type: path, under: /var/log, help: 'Such as syslog or nginx/error.log' }

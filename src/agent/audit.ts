@@ -1,10 +1,12 @@
+import type { Command, Confinement } from '../config/command.js';
+import { confinementOf } from '../config/confinement.js';
 import type { Identity } from '../pmda/index.js';
 import type { Ending } from '../process/ending.js';
 import { isFailure } from './commands/instance.js';
 import type { Log } from './log.js';
 
 /** Who asked for what. It opens each of a run's lines in the log. */
-export interface Subject {
+export interface Subject extends Confinement {
   readonly command: string;
   /** Absent when the agent started the command itself. */
   readonly caller?: Identity | 'anonymous';
@@ -17,6 +19,11 @@ export interface Subject {
 
 /** A refused store may be 64 KiB of anything. */
 const MAX_LOGGED_STORE_BYTES = 256;
+
+/** The part of a subject that says what rights a command runs with. */
+export function rightsOf(command: Command): Pick<Subject, 'user' | keyof Confinement> {
+  return { user: command.user, ...confinementOf(command) };
+}
 
 export function auditStart(log: Log, subject: Subject): void {
   log.runs.info({ event: 'start', ...subject }, 'started');

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { confinementOf } from '../config/confinement.js';
 import { formatProblem, isError, warningAt, type Problem } from '../config/problem.js';
 import { installedAgent } from '../install/status.js';
 import { pcpSetting } from '../os/pcp-conf.js';
@@ -40,7 +41,7 @@ async function check({ config, json }: Options): Promise<void> {
       problems: problems.map(({ at, ...problem }) => ({ ...at, ...problem })),
       commands: [...configuration.commands.values()].map((command) => {
         const { name, user, at } = command;
-        return { name, user, ...at, who: whoMayRun(configuration, command) };
+        return { name, user, ...at, who: whoMayRun(configuration, command), ...confinementOf(command) };
       }),
     };
     process.stdout.write(`${JSON.stringify(report)}\n`);

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Parameter, Usage } from '../config/command.js';
+import { describeConfinement } from '../config/confinement.js';
 import { describeAccepted } from '../config/parameter.js';
 import { hostOption } from './running/options.js';
 import { connectAgent, valuesOf } from '../client/pipe-agent.js';
@@ -54,12 +55,12 @@ async function listCommands(host: string | undefined): Promise<Listed[]> {
 async function formatCommands(commands: readonly Listed[]): Promise<string> {
   if (commands.length === 0) return 'The pipe agent has no commands. Add them to a file in pipe.conf.d.';
   const { formatTable } = await import('./table.js');
-  const rows = commands.map(({ name, help, format, params, start, running, permitted }) => [
+  const rows = commands.map(({ name, help, format, params, start, running, permitted, ...confinement }) => [
     name,
     format === 'classic' ? params.map(describePosition) : params.flatMap(describeParameter),
     [STARTS[start], ...activity(start, running)],
     permitted ? 'yes' : 'no',
-    wrap(help),
+    [...wrap(help), ...describeConfinement(confinement).flatMap(wrap)],
   ]);
   return formatTable(['Command', 'Parameters', 'State', 'May run', 'Help'], rows).trimEnd();
 }

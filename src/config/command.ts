@@ -1,5 +1,6 @@
 import type { Location } from '../access/rule.js';
 import type { ExtractionSpec } from '../extract/spec/spec.js';
+import type { Capability } from '../os/capabilities.js';
 
 export interface Parameter {
   readonly name: string;
@@ -31,8 +32,16 @@ export type Start =
   | { readonly kind: 'every'; readonly ms: number }
   | { readonly kind: 'cron'; readonly pattern: string };
 
+/** What a command's processes are held to, beyond being its user. */
+export interface Confinement {
+  /** Exactly these, and no way to gain more. Without the key, whatever the user has or can get. */
+  readonly capabilities?: readonly Capability[];
+  /** For each process. `memory` is in bytes, and `cpu` in whole seconds. */
+  readonly limits?: { readonly memory?: number; readonly cpu?: number; readonly nice?: number };
+}
+
 /** One command of either file format, as plain data. */
-export interface Command {
+export interface Command extends Confinement {
   readonly name: string;
   readonly at: Location;
   readonly help: string;
@@ -64,7 +73,7 @@ export interface Invocation {
 }
 
 /** The JSON in `pipe.command.usage`. */
-export interface Usage {
+export interface Usage extends Confinement {
   readonly help: string;
   /** A classic command takes its parameters by position only, and any number of spare ones. */
   readonly format: 'classic' | 'yaml';

@@ -1,14 +1,17 @@
 import { shellQuote } from '../os/shell-quote.js';
 import type { Command, Parameter, Usage } from './command.js';
+import { confinementOf } from './confinement.js';
 import { highestPosition } from './placeholders.js';
 
-export function usageOf({ help, action, start, parameters }: Command): Usage {
+export function usageOf(command: Command): Usage {
+  const { help, action, start, parameters } = command;
   if (action.kind !== 'classic') {
     return {
       help,
       format: 'yaml',
       start: action.kind === 'follow' ? 'follow' : start.kind,
       params: parameters,
+      ...confinementOf(command),
     };
   }
   const params = Array.from({ length: highestPosition(action.text) }, (_, index): Parameter => ({

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { ANY, type Location, type Rule } from '../access/rule.js';
 import { messageOf } from '../model/errors.js';
 import { findGroupId, findUserId } from '../os/accounts.js';
+import { maskOf, ownCapabilities } from '../os/capabilities.js';
 import { SYSTEM_PATH } from '../os/system-path.js';
 import type { Command, Parameter } from './command.js';
 import { warningAt, type Problem } from './problem.js';
@@ -29,7 +30,7 @@ export async function hostWarnings(commands: readonly Command[], rules: readonly
         unknownAccount(subject, name, at, 'the rule matches nobody until it exists'),
       ),
   ]);
-  return warnings.filter((warning) => warning !== undefined);
+  return [...warnings, ...commands.map(missingCapability)].filter((warning) => warning !== undefined);
 }
 
 async function unknownAccount(
@@ -79,6 +80,16 @@ async function isExecutable(path: string): Promise<boolean> {
   } catch {
     return false;
   }
+}
+
+/** The bounding set is the same for whoever runs the check. */
+function missingCapability({ name, at, capabilities = [] }: Command): Problem | undefined {
+  const missing = capabilities.find(
+    (capability) => (maskOf([capability]) & ownCapabilities().bounding) === 0n,
+  );
+  if (missing === undefined) return undefined;
+  const hint = `its kernel is too old, or its container withholds it; "${name}" cannot run without it`;
+  return warningAt(at, `this host does not have the capability ${missing}`, hint);
 }
 
 async function missingFolder(path: string | undefined, at: Location): Promise<Problem | undefined> {

@@ -3,17 +3,21 @@ import { ANY, type Rule } from '../access/rule.js';
 import { printable } from '../model/text.js';
 import type { Command } from './command.js';
 import { rulesFor, type Configuration } from './configuration.js';
+import { describeConfinement } from './confinement.js';
 
-/** One aligned line for each command. */
+/** One aligned line for each command. What it is confined to comes last. */
 export function whoMayRunWhat(configuration: Configuration): string[] {
   const commands = [...configuration.commands.values()];
   const rows = commands.map((command) => ({
     label: printable(`${command.name} (as ${command.user}):`),
-    who: printable(whoMayRun(configuration, command)),
+    who: printable(whoMayRun(configuration, command)) + inBrackets(describeConfinement(command)),
   }));
   const width = rows.reduce((widest, { label }) => Math.max(widest, label.length), 0);
   return rows.map(({ label, who }) => `${label.padEnd(width)} ${who}`);
 }
+
+const inBrackets = (phrases: readonly string[]): string =>
+  phrases.length > 0 ? ` [${phrases.join(', ')}]` : '';
 
 /** In words, from the rules alone: `can` also knows who is in which group. */
 export function whoMayRun(configuration: Configuration, command: Command): string {

@@ -5,10 +5,12 @@ import { messageOf } from '../model/errors.js';
 import type { Account } from '../os/accounts.js';
 import { openPipe, openRawTerminal, readAvailable, setNonBlocking, type Channel } from '../os/descriptors.js';
 import type { Exit } from '../os/spawn.js';
+import { cpuLimitEnding } from './cpu-limit.js';
 import { endingOf, failedToStart, timeLimitPassed, type Ending, type StopCause } from './ending.js';
 import { ProcessGroup } from './group.js';
-import { STAGE_REPORTS, launchPlan } from './launch.js';
+import { launchPlan } from './launch.js';
 import { OutputReader } from './output.js';
+import { stageFailure } from './stage.js';
 
 export type Stream = 'stdout' | 'stderr';
 
@@ -46,8 +48,7 @@ export function startProcess(request: ProcessRequest): RunningProcess | Ending {
   const open = (opener: () => Channel): Channel => {
     const channel = opener();
     channels.push(channel);
-    // Its owner alone may reopen it as /dev/stdout.
-    fchownSync(channel.writeFd, request.account.uid, -1);
+    giveAway(channel.writeFd, request.account);
     return channel;
   };
   try {
@@ -59,6 +60,15 @@ export function startProcess(request: ProcessRequest): RunningProcess | Ending {
     return failedToStart(messageOf(error));
   } finally {
     for (const { writeFd } of channels) closeSync(writeFd);
+  }
+}
+
+/** Its owner alone may reopen a pipe as /dev/stdout. Few commands do, so the rest still run if SELinux refuses this. */
+function giveAway(fd: number, { uid }: Account): void {
+  try {
+    fchownSync(fd, uid, -1);
+  } catch {
+    // The command still writes to the descriptor that it is given.
   }
 }
 
@@ -146,30 +156,24 @@ class CommandProcess implements RunningProcess {
     clearInterval(this.#timeLimit);
     this.#stderr.readRemainder();
     this.#stderr.close();
+    const ending = this.#endingFor(this.#exit);
     this.#group.dispose();
-    const ending = this.#startFailure() ?? endingOf(this.#exit, this.#stopCause);
     this.request.onEnd(this.#stderrTail ? { ...ending, stderrTail: this.#stderrTail } : ending);
   }
 
-  #startFailure(): Ending | undefined {
-    const { command, invocation, account } = this.request;
+  #endingFor(exit: Exit): Ending {
+    const { command, invocation } = this.request;
     const report = Buffer.alloc(1);
     setNonBlocking(this.#reportFd);
-    readAvailable(this.#reportFd, report);
+    const hasReported = readAvailable(this.#reportFd, report);
     closeSync(this.#reportFd);
-    switch (report.toString()) {
-      case STAGE_REPORTS.ready:
-        return undefined;
-      case STAGE_REPORTS.noFolder:
-        return failedToStart(`user ${account.name} cannot enter ${command.cwd}`);
-      case STAGE_REPORTS.noProgram:
-        return failedToStart(`the program ${invocation.argv[0]} was not found`, 127);
-      case STAGE_REPORTS.notExecutable:
-        return failedToStart(`user ${account.name} cannot execute ${invocation.argv[0]}`, 126);
-      default:
-        return this.#stopCause
-          ? undefined
-          : failedToStart(`no process could be set up for user ${account.name}`);
-    }
+    const ending = endingOf(exit, this.#stopCause);
+    if (this.#stopCause && !hasReported) return ending;
+    const cpu = command.limits?.cpu;
+    return (
+      stageFailure(report.toString(), exit, command, invocation) ??
+      (cpu === undefined ? undefined : cpuLimitEnding(ending, this.pid, cpu)) ??
+      ending
+    );
   }
 }

@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { loadConfiguration } from '../../src/config/check.js';
@@ -55,13 +57,48 @@ describe.skipIf(!isRoot)('through a real pmcd', () => {
   test.for([
     ['vmstat', 'memory 1', /swpd +free/, 'memory'],
     ['iostat', 'disk_io ALL 1', /^Device +r\/s/m, 'disk-io'],
-    ['ss', 'listening', /^Netid +State/],
     ['ss', 'connections 443 time-wait', /Local Address:Port/],
     ['journalctl', 'journal no-such-unit since=yesterday', /No entries/],
   ])('%s runs as %s', async ([program, words, output, example = program], { skip }) => {
     skip(!hasProgram(program));
     const result = await pcpPipe(['run', '-h', (await hostWith(example)).host, ...words.split(' ')]);
     expect(result).toMatchObject({ status: 0, stdout: expect.stringMatching(output) });
+  });
+
+  test('no example runs as root', async () => {
+    const { commands } = await loadConfiguration(join(PACKAGE_ROOT, 'examples/on-request'));
+    expect([...commands.values()].filter(({ user }) => user === 'root')).toEqual([]);
+  });
+
+  async function listen() {
+    const server = createServer((socket) => socket.end()).listen(0, '127.0.0.1');
+    onTestFinished(() => void server.close());
+    await once(server, 'listening');
+    return server.address().port;
+  }
+
+  test("ss names the process behind root's socket", async ({ skip }) => {
+    skip(!hasProgram('ss'));
+    const port = await listen();
+    const { stdout } = await pcpPipe(['run', '-h', (await hostWith('ss')).host, 'listening']);
+    expect(stdout).toMatch(new RegExp(`^Netid +State[^]*:${port} .*pid=${process.pid},`));
+  });
+
+  test('tcpdump captures', async ({ skip }) => {
+    skip(!hasProgram('tcpdump'));
+    const port = await listen();
+    const caller = setInterval(() => connect(port, '127.0.0.1').resume(), 100);
+    onTestFinished(() => clearInterval(caller));
+    const result = await pcpPipe([
+      'run',
+      '-h',
+      (await hostWith('tcpdump')).host,
+      'capture',
+      'lo',
+      String(port),
+      '2',
+    ]);
+    expect(result).toMatchObject({ status: 0, stderr: expect.stringContaining('2 packets captured') });
   });
 
   test('tail shows the end of a log', async ({ skip }) => {

@@ -1,6 +1,6 @@
 import { LineQueue } from '../../queue/line-queue.js';
 import type { SourceObserver } from '../always-on/sources.js';
-import { auditEnd, auditStart } from '../audit.js';
+import { auditEnd, auditStart, rightsOf } from '../audit.js';
 import type { RunServices } from '../clients/run.js';
 import { Subscription } from '../clients/subscription.js';
 import type { CommandInstance } from './instance.js';
@@ -21,9 +21,9 @@ export class SourceQueues {
 
   /** What the sources report to. */
   readonly observer: SourceObserver = {
-    started: ({ name, user }, pid) => {
-      this.registry.find(name)?.countStart();
-      auditStart(this.services.log, { command: name, user, pid });
+    started: (command, pid) => {
+      this.registry.find(command.name)?.countStart();
+      auditStart(this.services.log, { command: command.name, ...rightsOf(command), pid });
     },
     output: ({ name }, bytes, kind, stream) => {
       const instance = this.registry.find(name);
@@ -32,9 +32,9 @@ export class SourceQueues {
       queue.write(this.services.pmids[stream], bytes);
       if (kind === 'tail') queue.flush();
     },
-    ended: ({ name, user }, ending) => {
-      this.registry.find(name)?.countEnd(ending);
-      auditEnd(this.services.log, { command: name, user }, ending);
+    ended: (command, ending) => {
+      this.registry.find(command.name)?.countEnd(ending);
+      auditEnd(this.services.log, { command: command.name, ...rightsOf(command) }, ending);
     },
     failed: ({ name }, ending) => this.registry.find(name)?.countOutcome(ending),
   };

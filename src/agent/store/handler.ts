@@ -2,7 +2,7 @@ import { messageOf } from '../../model/errors.js';
 import { withDeadline } from '../../os/deadline.js';
 import { PM_ERR, PcpError } from '../../pmda/index.js';
 import { NEVER_RAN_STATUS, type StopCause } from '../../process/ending.js';
-import { auditRefusal, type Subject } from '../audit.js';
+import { auditRefusal, rightsOf, type Subject } from '../audit.js';
 import { LOOKUP_DEADLINE_MS } from '../clients/permissions.js';
 import { RequestedRun } from '../clients/requested-run.js';
 import type { RunServices } from '../clients/run.js';
@@ -53,7 +53,7 @@ export class StoreHandler {
     const { access, invocation } = admitted;
     const allowed = { ...subject, access, parameters: invocation.parameters };
     if (instance.isAlwaysOn) this.#subscribe(session, instance, allowed);
-    else this.#launch(session, instance, { ...allowed, user: instance.command.user }, admitted);
+    else this.#launch(session, instance, { ...allowed, ...rightsOf(instance.command) }, admitted);
   }
 
   /** Ends every run that a store started. It signals them all before it first waits. */

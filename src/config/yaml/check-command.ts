@@ -7,7 +7,17 @@ import type { CommandKeys } from './schema.js';
 
 type Key = keyof CommandKeys;
 
-const PROCESS_KEYS: Key[] = ['params', 'env', 'cwd', 'stderr', 'pty', 'timeout', 'stop_signal'];
+const PROCESS_KEYS: Key[] = [
+  'params',
+  'capabilities',
+  'limits',
+  'env',
+  'cwd',
+  'stderr',
+  'pty',
+  'timeout',
+  'stop_signal',
+];
 const REQUEST_KEYS: Key[] = ['max_running', 'overflow'];
 
 /** What is wrong with how a command's well-typed keys go together. */

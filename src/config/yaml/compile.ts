@@ -19,6 +19,10 @@ export function compileCommand(name: string, at: Location, keys: CommandKeys): C
     at,
     help: keys.help?.trim() ?? '',
     user: keys.user,
+    ...(keys.run !== undefined && {
+      capabilities: keys.capabilities && [...new Set(keys.capabilities)],
+      limits: keys.limits,
+    }),
     action,
     start,
     parameters: parametersOf(keys),

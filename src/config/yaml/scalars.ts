@@ -7,7 +7,7 @@ import { parseDuration } from '../../model/duration.js';
 export const text = z.string('text').meta({ type: ['string', 'number', 'boolean'] });
 
 /** Text that `read` understands, which gives undefined for any other. */
-function reading<Value>(
+export function reading<Value>(
   expected: string,
   read: (text: string) => Value | undefined,
 ): z.ZodType<Value, string> {
@@ -22,7 +22,7 @@ export const number = reading('a number', (typed) =>
   /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(typed) ? Number(typed) : undefined,
 ).meta({ type: 'number' });
 
-const readInteger = (typed: string): number | undefined =>
+export const readInteger = (typed: string): number | undefined =>
   /^[-+]?\d+$/.test(typed) && Number.isSafeInteger(Number(typed)) ? Number(typed) : undefined;
 
 export const integer = reading('a whole number', readInteger).meta({ type: 'integer' });
@@ -35,7 +35,7 @@ export const boolean = reading('true or false', (typed) =>
   /^(true|yes|on)$/i.test(typed) ? true : /^(false|no|off)$/i.test(typed) ? false : undefined,
 ).meta({ type: 'boolean' });
 
-function readDuration(typed: string): number | undefined {
+export function readDuration(typed: string): number | undefined {
   try {
     return parseDuration(typed);
   } catch {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { confinementKeys } from './confinement-keys.js';
 import { ruleKeys } from './rules.js';
 import {
   absolutePath,
@@ -47,6 +48,7 @@ export const commandKeys = keys({
     .union([z.literal('everyone'), accounts], 'everyone, or { users: [...], groups: [...] }')
     .describe('Who may use the command, besides root'),
   disallow: accounts.describe('Who may not, whatever allow says'),
+  ...confinementKeys,
   env: mapOf(text).describe('Added to a clean environment'),
   cwd: absolutePath.describe('The working directory'),
   stderr: boolean.describe('false keeps stderr from readers'),
