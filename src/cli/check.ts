@@ -30,7 +30,11 @@ async function check({ config, json }: Options): Promise<void> {
   const { checkConfiguration } = await import('../config/check.js');
   const { whoMayRun, whoMayRunWhat } = await import('../config/permissions.js');
   const { followWarnings } = await import('../sources/follow/path-warnings.js');
-  const { configuration, problems: inFiles } = await checkConfiguration(config, followWarnings);
+  const { unreadableLogWarnings } = await import('./checking/unreadable-logs.js');
+  const { configuration, problems: inFiles } = await checkConfiguration(config, async (commands) => [
+    ...commands.flatMap(followWarnings),
+    ...(await unreadableLogWarnings(commands)),
+  ]);
   const problems = [...inFiles, ...stockAgentWarning()];
   const errors = problems.filter(isError).length;
   process.exitCode = errors > 0 ? 1 : 0;

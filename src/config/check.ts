@@ -21,7 +21,7 @@ export async function loadWholeConfiguration(path?: string): Promise<Configurati
 /** Loads the configuration and compares it with this host. The problems are in order of file and line. */
 export async function checkConfiguration(
   path?: string,
-  moreWarnings: (command: Command) => Problem[] = () => [],
+  moreWarnings?: (commands: readonly Command[]) => Promise<Problem[]>,
 ): Promise<{ configuration: Configuration; problems: Problem[] }> {
   const { configuration, files } = await load(await scanWhole(path));
   // Broken files are included, so that one pass shows all that there is to mend.
@@ -30,7 +30,7 @@ export async function checkConfiguration(
     commands,
     files.flatMap(({ rules }) => rules),
   );
-  const problems = [...configuration.problems, ...warnings, ...commands.flatMap(moreWarnings)];
+  const problems = [...configuration.problems, ...warnings, ...((await moreWarnings?.(commands)) ?? [])];
   problems.sort(({ at: a }, { at: b }) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
   return { configuration, problems };
 }
