@@ -1,6 +1,6 @@
 import koffi from 'koffi';
 import { libcOffLoop, systemError } from './libc.js';
-import { lookupLane } from './lookup-lane.js';
+import { lookupLane, rememberedFor } from './lookup-lane.js';
 
 export interface Account {
   readonly name: string;
@@ -60,10 +60,13 @@ const getgrouplist = libcOffLoop<[string, number, Uint32Array, [number]], number
   'int getgrouplist(const char *, uint32_t, void *, _Inout_ int *)',
 );
 
-// Each lookup gives undefined for "no such account" and rejects when the name service fails. Nothing is cached.
+// Each lookup gives undefined for "no such account" and rejects when the name service fails.
 // Together the lanes leave some of the agent's 16 pool threads free, however many lookups hang.
 
 export const findUser = lookupLane(4, async (name: string) => toAccount(await readEntry(getpwnam, name)));
+
+/** For sources, thousands of which may start as one user. A store must ask afresh, with `findUser`. */
+export const findRecentUser = rememberedFor(5000, findUser);
 
 export const findUserById = lookupLane(4, async (uid: number) => toAccount(await readEntry(getpwuid, uid)));
 

@@ -22,3 +22,17 @@ export function lookupLane<Key, Value>(
     return answer;
   };
 }
+
+/** Gives a key's answer, or its failure, again for `ms` after it came. */
+export function rememberedFor<Key, Value>(
+  ms: number,
+  lookUp: (key: Key) => Promise<Value>,
+): (key: Key) => Promise<Value> {
+  const answers = new Map<Key, Promise<Value>>();
+  return (key) => {
+    const answer =
+      answers.get(key) ?? lookUp(key).finally(() => setTimeout(() => answers.delete(key), ms).unref());
+    answers.set(key, answer);
+    return answer;
+  };
+}
