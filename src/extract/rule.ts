@@ -1,5 +1,6 @@
 import type { Amount } from '../series/amount.js';
 import type { DeltaBuilder } from '../series/delta.js';
+import { kindOf } from '../series/kinds/index.js';
 import { labelFields, type MetricSpec } from '../series/metric-spec.js';
 import { textAt, type FieldPlace, type Fields } from './fields/fields.js';
 import { LabelReader } from './labels.js';
@@ -47,7 +48,7 @@ export class Rule {
     const labels = labelFields(spec).map(([, field]) => locate(field));
     this.#labels = new LabelReader(labels, metric, delta);
     this.#value = spec.value === undefined ? undefined : locate(spec.value);
-    this.#parse = amountParser(spec);
+    this.#parse = kindOf(spec).amountOf ?? amountParser(spec);
   }
 
   /** Notes in the slice what the row gives, or says why it gives nothing. */

@@ -24,6 +24,8 @@ export class Change {
   rows = 0;
   /** Orders the changes of a delta by their last rows. */
   lastRow = 0;
+  /** How much of its total's weight the delta has counted. Negative for a total that cannot grow. */
+  weight: number;
   /** Set when its delta has been taken. Whoever kept it for speed must then ask for another. */
   isSpent = false;
 
@@ -33,7 +35,9 @@ export class Change {
     /** The label values, from `keyOf`. */
     readonly key: string,
     readonly total: Total,
-  ) {}
+  ) {
+    this.weight = total.weight ?? -1;
+  }
 }
 
 /** What some lines add to a command's totals. Its size follows the series that they touch, not their number. */
@@ -86,6 +90,10 @@ export class DeltaBuilder {
     if (change.rows++ === 0) this.#changes.push(change);
     change.lastRow = this.#rows++;
     change.total.add(value);
+    if (change.weight < 0) return;
+    const { weight = 0 } = change.total;
+    this.#weight += weight - change.weight;
+    change.weight = weight;
   }
 
   remember(key: string, stored: string | null): void {

@@ -1,4 +1,13 @@
-export const METRIC_TYPES = ['count', 'sum', 'counter', 'gauge', 'histogram'] as const;
+export const METRIC_TYPES = [
+  'count',
+  'sum',
+  'counter',
+  'gauge',
+  'histogram',
+  'quantile',
+  'distinct',
+] as const;
+export const AGGREGATES = ['sum', 'min', 'max', 'count'] as const;
 export const DEFAULT_MAX_SERIES = 1000;
 
 type TextMap = Readonly<Record<string, string>>;
@@ -15,6 +24,10 @@ export interface MetricSpec {
   readonly unit?: string;
   /** Upper bounds, rising. */
   readonly buckets?: readonly number[];
+  readonly quantiles?: readonly number[];
+  /** In milliseconds. */
+  readonly window?: number;
+  readonly aggregate?: (typeof AGGREGATES)[number];
   /** Field names, or label name to field name. */
   readonly by?: readonly string[] | TextMap;
   /** Field name to a regex for its whole value. */
@@ -58,6 +71,11 @@ export function meaningOf(spec: MetricSpec): string {
   const { type, match, value, scale = 1, integer = false, unit, when = {}, unless = {} } = spec;
   const conditions = [when, unless].map((condition) => Object.entries(condition).sort());
   const first = JSON.stringify([type, match, value, scale, integer, unit, labelFields(spec), conditions]);
-  const later = JSON.stringify({ each: spec.each, fields: spec.fields, if: spec.if });
+  const later = JSON.stringify({
+    each: spec.each,
+    fields: spec.fields,
+    if: spec.if,
+    aggregate: spec.aggregate,
+  });
   return later === '{}' ? first : first + later;
 }

@@ -33,7 +33,8 @@ export class Series<Kept extends Total | undefined = Total> {
 
   toJSON(): SavedSeries {
     const { id, labelValues: by, total, seenAt } = this;
-    return total ? { id, by, ...total.save(), seenAt } : { id, by };
+    const isKept = total && this.set.kind.windowMs === undefined;
+    return isKept ? { id, by, ...total.save(), seenAt } : { id, by };
   }
 }
 
@@ -61,13 +62,13 @@ export class SeriesSet {
     private readonly ids: IdSource,
   ) {
     const labels = (this.labels = labelNames(spec));
-    const { slots, addsUp } = (this.kind = kindOf(spec));
+    const { slots, addsUp, startsAtZero = addsUp } = (this.kind = kindOf(spec));
     // On users' disks, like `meaningOf`.
     this.shape = JSON.stringify([labels, slots?.shape]);
     this.width = slots?.values.length ?? 1;
     this.#max = spec.maxSeries ?? DEFAULT_MAX_SERIES;
     const declared: NonNullable<MetricSpec['series']> =
-      spec.series ?? (labels.length === 0 && addsUp ? [{}] : []);
+      spec.series ?? (labels.length === 0 && startsAtZero ? [{}] : []);
     this.#declared = new Set(declared.map((series) => keyOf(labels.map((label) => series[label] ?? ''))));
   }
 

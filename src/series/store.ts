@@ -97,9 +97,9 @@ export class SeriesStore {
     }
   }
 
-  /** Leaves only the values that add up. */
+  /** Leaves only the values that are made of many rows. */
   forgetLatestValues(): void {
-    for (const set of this.#ids.sets.filter(({ kind }) => !kind.addsUp)) {
+    for (const set of this.#ids.sets.filter(({ kind }) => !kind.addsUp && !kind.windowMs)) {
       set.clear();
       set.declare(this.#now());
     }
@@ -163,7 +163,8 @@ export class SeriesStore {
     for (const set of made) {
       const meaning = meaningOf(set.spec);
       const own = known.findLast((metric) => isShapeOf(set, metric) && metric.meaning === meaning);
-      set.declare(now);
+      // The rows of a run come to zero only once there has been one.
+      if (!this.#stages(set) || set.spec.series) set.declare(now);
       // A gauge that has been away is stale.
       if (own && (!set.kind.isState || (keepsState && own.leftAt === now)))
         restoreValues(set, own.series, now);

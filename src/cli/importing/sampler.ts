@@ -4,7 +4,7 @@ import type { ExtractionSpec } from '../../extract/spec/spec.js';
 import { stampFromMs } from '../../model/stamp.js';
 import { DeltaBuilder, type LineCounts } from '../../series/delta.js';
 import { kindOf } from '../../series/kinds/index.js';
-import type { MetricSpecs } from '../../series/metric-spec.js';
+import type { MetricSpec, MetricSpecs } from '../../series/metric-spec.js';
 import { SeriesStore } from '../../series/store.js';
 import type { Timing } from './options.js';
 import { Track } from './track.js';
@@ -23,7 +23,9 @@ export class Sampler {
   readonly #delta: DeltaBuilder;
   readonly #store: SeriesStore;
   /** For each metric. */
-  readonly #addsUp: readonly boolean[];
+  readonly #keepsLatest: readonly boolean[];
+  /** Whether the lines of each moment are a run of a scheduled command, which `aggregate` needs. */
+  readonly #hasRuns: boolean;
   readonly #tracks: readonly Track[];
   #now = 0;
   #lastLineAt: number | undefined;
@@ -39,8 +41,10 @@ export class Sampler {
   ) {
     const metrics = withoutDeclaredCounters(spec.metrics);
     this.#delta = new DeltaBuilder(metrics);
-    this.#store = new SeriesStore({ metrics, origin: 'file' }, { now: () => this.#now });
-    this.#addsUp = Object.values(metrics).map((metric) => kindOf(metric).addsUp);
+    this.#hasRuns = Object.values(metrics).some(({ aggregate }) => aggregate);
+    const origin = this.#hasRuns ? 'schedule' : 'file';
+    this.#store = new SeriesStore({ metrics, origin }, { now: () => this.#now });
+    this.#keepsLatest = Object.values(metrics).map(keepsLatest);
     this.#tracks = this.#store.metrics.map(
       (metric) => new Track(archive, `pipe.metrics.${command}.${metric.name}`, metric),
     );
@@ -52,7 +56,8 @@ export class Sampler {
   }
 
   count(time: number, reading: Reading): void {
-    if (time !== this.#now || this.#delta.isFull) this.#applyDelta();
+    if (time !== this.#now) this.#endMoment();
+    else if (this.#delta.isFull) this.#applyDelta();
     if (this.#lastLineAt === undefined) this.#begin(time);
     else if (time - this.#lastLineAt > this.timing.gapMs) this.#crossGap(time);
     while (this.#intervalEnd <= time) this.#endInterval();
@@ -67,14 +72,23 @@ export class Sampler {
 
   /** What is left of a line from long ago: it adds to totals, but must not replace a newer value. */
   totalsOnly(reading: Reading): Reading {
-    const observations = reading.observations.filter(({ metric }) => this.#addsUp[metric]);
+    const observations = reading.observations.filter(({ metric }) => !this.#keepsLatest[metric]);
     return { ...reading, observations };
   }
 
   /** Writes the last interval. */
   end(): void {
     if (this.#lastLineAt === undefined) return;
+    this.#endMoment();
+    this.#writeLast();
+  }
+
+  #endMoment(): void {
     this.#applyDelta();
+    if (this.#hasRuns && this.#lastLineAt !== undefined) this.#store.endRun('exited');
+  }
+
+  #writeLast(): void {
     this.#endInterval();
     this.#advance(undefined);
   }
@@ -84,7 +98,7 @@ export class Sampler {
   }
 
   #crossGap(time: number): void {
-    this.end();
+    this.#writeLast();
     this.archive.mark();
     this.written.marks++;
     // Only totals carry over. An old gauge would look fresh, and an old counter would put the whole gap in one rate.
@@ -117,11 +131,16 @@ export class Sampler {
   }
 }
 
+function keepsLatest(metric: MetricSpec): boolean {
+  const { addsUp, windowMs } = kindOf(metric);
+  return !addsUp && !windowMs;
+}
+
 /** A total that the log reports would seem to leap from zero to its first value. */
 function withoutDeclaredCounters(metrics: MetricSpecs): MetricSpecs {
   const entries = Object.entries(metrics).map(([name, metric]) => {
-    const { addsUp, isState } = kindOf(metric);
-    return [name, addsUp || isState ? metric : { ...metric, series: undefined }] as const;
+    const isCounter = keepsLatest(metric) && !kindOf(metric).isState;
+    return [name, isCounter ? { ...metric, series: undefined } : metric] as const;
   });
   return Object.fromEntries(entries);
 }

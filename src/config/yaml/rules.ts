@@ -8,6 +8,7 @@ import { checkPosixClass } from './check-habits.js';
 import { defined } from './defined.js';
 import type { KeyPath } from './document.js';
 import type { Finding } from './findings.js';
+import { checkAggregates, kindKeys } from './kind-keys.js';
 import {
   boolean,
   duration,
@@ -32,7 +33,7 @@ const metric = keys({
     scale: number.describe('Multiplies each value'),
     integer: boolean.describe('Keeps values as exact 64-bit integers'),
     unit: text.describe('Such as byte, Kbyte, sec, count or byte/sec'),
-    buckets: listOf(number).describe("A histogram's upper bounds, rising"),
+    ...kindKeys,
     by: z
       .union([listOf(text), mapOf(text)], 'a list of fields, or a mapping of label to field')
       .describe('Fields that make instances, or label name to field'),
@@ -87,6 +88,7 @@ export function* checkRuleKeys(command: RuleKeys): Generator<Finding> {
     yield { path: ['columns'], message, hint: 'the last takes the rest' };
   } else {
     yield* checkSpec(spec);
+    yield* checkAggregates(command);
   }
   for (const [path, regex] of regexesOf(command)) yield* checkPosixClass(path, regex);
 }

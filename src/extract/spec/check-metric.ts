@@ -47,6 +47,10 @@ function* checkValue(metric: MetricSpec, fields: KnownFields): Problems {
   if (value === undefined) {
     yield { path: ['type'], message: `a ${type} needs a value`, hint: 'add value: FIELD' };
   } else yield* checkField(['value'], value, fields);
+  for (const [key, given] of kindOf(metric).reads === 'text' ? Object.entries({ scale, integer }) : []) {
+    if (given === undefined) continue;
+    yield { path: [key], message: `${key} is for numbers, and this metric counts`, hint: 'remove it' };
+  }
   if (scale === undefined) return;
   if (!Number.isFinite(scale) || scale === 0) {
     yield { path: ['scale'], message: `cannot scale by ${scale}`, hint: 'use a factor such as 0.001' };
@@ -65,9 +69,13 @@ function* checkUnit({ unit }: MetricSpec): Problems {
 }
 
 function* checkOwnKeys(metric: MetricSpec): Problems {
-  for (const [key, owner] of Object.entries(OWN_KEYS)) {
-    if (owner === metric.type || metric[key as keyof MetricSpec] === undefined) continue;
-    yield { path: [key], message: `a ${metric.type} has no ${key}`, hint: `use type: ${owner}` };
+  for (const [key, owners] of Object.entries(OWN_KEYS)) {
+    if (owners.includes(metric.type) || metric[key as keyof MetricSpec] === undefined) continue;
+    yield {
+      path: [key],
+      message: `a ${metric.type} has no ${key}`,
+      hint: `use type: ${owners.join(' or ')}`,
+    };
   }
   yield* kindOf(metric).problems ?? [];
 }
@@ -103,7 +111,7 @@ function* checkConditions(metric: MetricSpec, fields: KnownFields): Problems {
 
 function* checkSeries(metric: MetricSpec): Problems {
   const { series, maxSeries = DEFAULT_MAX_SERIES } = metric;
-  const { slots } = kindOf(metric);
+  const { slots, mostSeries = Infinity } = kindOf(metric);
   const labels = labelNames(metric);
   if (labels.length === 0) {
     for (const [key, given] of Object.entries({ series, max_series: metric.maxSeries })) {
@@ -112,7 +120,7 @@ function* checkSeries(metric: MetricSpec): Problems {
     }
     return;
   }
-  const most = Math.floor(MAX_INSTANCES / (slots?.values.length ?? 1));
+  const most = Math.min(mostSeries, Math.floor(MAX_INSTANCES / (slots?.values.length ?? 1)));
   if (!Number.isInteger(maxSeries) || maxSeries < 1 || maxSeries > most) {
     const hint = `set max_series from 1 to ${most}`;
     const path = [metric.maxSeries === undefined && slots ? slots.key : 'max_series'];

@@ -11,6 +11,8 @@ export interface SavedTotal {
 
 /** What the rows of one series come to: those of one delta, or all so far. */
 export interface Total {
+  /** About how many bytes `save` gives, if that grows with its rows. */
+  readonly weight?: number;
   add(value: Amount): void;
   /** Takes in the total of later rows. `now` is in milliseconds since the epoch. */
   merge(later: this, now: number): void;
@@ -44,17 +46,25 @@ export interface Slots {
 
 /** All that depends on a metric's `type`, for one metric. */
 export interface Kind<Kept extends Total = Total> {
-  /** What a row gives it: 1, or the number in the field that `value` names. */
-  readonly reads: 'nothing' | 'amount';
+  /** What a row gives it: 1, or the number or any text in the field that `value` names. */
+  readonly reads: 'nothing' | 'amount' | 'text';
+  /** For a kind that reads text: what it adds for one. */
+  readonly amountOf?: (text: string) => number;
   readonly amountType: AmountType;
   /** Its default help. */
   readonly subject: string;
   /** Whether rows add up from zero, rather than each replacing the one before. */
   readonly addsUp: boolean;
+  /** Whether it has a value without rows, if it has no labels. One that adds up always does. */
+  readonly startsAtZero?: boolean;
+  /** Set if it covers only the rows of the last so long. Its values are then never saved. */
+  readonly windowMs?: number;
   /** Whether its value says how things stand, and so goes stale with the run that printed it. */
   readonly isState: boolean;
   /** Whether rows past `max_series` count under `overflow`. Otherwise they are skipped. */
   readonly overflows: boolean;
+  /** The limit on `max_series`, if its series are large. */
+  readonly mostSeries?: number;
   readonly slots?: Slots;
   readonly parts: readonly Part<Kept>[];
   /** What is wrong with the keys that only this kind takes. Paths start within the metric. */
@@ -64,5 +74,5 @@ export interface Kind<Kept extends Total = Total> {
   load(saved: SavedTotal): Kept;
 }
 
-/** The keys that only one kind takes, each with that kind. */
-export type OwnKeys = Partial<Record<keyof MetricSpec, MetricSpec['type']>>;
+/** The keys that only some kinds take, each with those kinds. */
+export type OwnKeys = Partial<Record<keyof MetricSpec, readonly MetricSpec['type'][]>>;
