@@ -1,3 +1,4 @@
+// Usage: agent.ts [WORDS]. With WORDS, it measures only the rows whose titles hold them.
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
@@ -9,8 +10,24 @@ import { PM_ERR, PcpError } from '../src/model/errors.js';
 import { pcpSetting } from '../src/os/pcp-conf.js';
 import { bareNodeMiB, cpuNs, median, memoryMiB, report, type Comparison } from './measure.js';
 
-const FETCH_EVERY_MS = 20;
 const ROUNDS = 5;
+/** Lines that have not come after this long never will. */
+const QUIET_MS = 500;
+
+interface Pace {
+  readonly bursts: number;
+  readonly lines: number;
+  readonly gapMs: number;
+  readonly fetchEveryMs: number;
+  readonly target: number;
+}
+
+const PACES: readonly Pace[] = [
+  { bursts: 1000, lines: 800, gapMs: 2, fetchEveryMs: 20, target: 0.5 },
+  // Bursts of 48 KiB: about a million lines a second.
+  { bursts: 2000, lines: 630, gapMs: 0.5, fetchEveryMs: 5, target: 0.7 },
+  { bursts: 1000, lines: 50, gapMs: 2, fetchEveryMs: 20, target: 1.2 },
+];
 
 interface Contender {
   readonly prefix: string;
@@ -23,10 +40,11 @@ async function startBoth(): Promise<{ host: PipeHost; ours: Contender; stock: Co
   const user = userInfo().username;
   copyFileSync(new URL('paced-lines.js', import.meta.url), join(folder, 'paced.mjs'));
   const commands = [
-    `paced ${user} ${process.execPath} ${folder}/paced.mjs $1 $2`,
+    `paced ${user} ${process.execPath} ${folder}/paced.mjs $1 $2 $3`,
     `first ${user} /bin/sh ${folder}/first.sh`,
     `dropped nobody /bin/sh ${folder}/first.sh`,
     `flood ${user} yes ${'x'.repeat(77)}`,
+    `zeros ${user} cat /dev/zero`,
     '',
   ].join('\n');
   writeFileSync(join(folder, 'first.sh'), 'echo first; exec sleep 0.02\n');
@@ -54,20 +72,16 @@ async function fetchCount(client: PipeClient, command: string): Promise<number |
 }
 
 /** Fetches at a steady pace until all lines have come or they stop coming, and returns how many did. */
-async function receive(
-  host: PipeHost,
-  { prefix }: Contender,
-  bursts: number,
-  lines: number,
-): Promise<number> {
+async function receive(host: PipeHost, { prefix }: Contender, pace: Pace): Promise<number> {
+  const { bursts, lines, gapMs, fetchEveryMs } = pace;
   const client = await connectPipeClient(host.host, prefix);
-  await client.start('paced', `${bursts} ${lines}`);
+  await client.start('paced', `${bursts} ${lines} ${gapMs * 1000}`);
   let delivered = 0;
-  for (let quiet = 0; delivered < bursts * lines && (delivered === 0 || quiet < 25);) {
-    await delay(FETCH_EVERY_MS);
+  for (let quiet = 0; delivered < bursts * lines && (delivered === 0 || quiet < QUIET_MS);) {
+    await delay(fetchEveryMs);
     const count = await fetchCount(client, 'paced');
     if (count === 'ended') break;
-    quiet = count > 0 ? 0 : quiet + 1;
+    quiet = count > 0 ? 0 : quiet + fetchEveryMs;
     delivered += count;
   }
   client.close();
@@ -122,67 +136,74 @@ async function floodClients(host: PipeHost, count: number, totalLines: number): 
   return counts.reduce((sum, lines) => sum + lines);
 }
 
-async function memoryRows(host: PipeHost, { pid }: Contender): Promise<Comparison[]> {
-  const bare = await bareNodeMiB();
-  const idle = memoryMiB(pid);
+/** The peak and idle memory of a fresh agent, whose clients start an endless command and never fetch. */
+async function stalledMiB(command: string, count: number): Promise<[number, number]> {
+  const { host, ours } = await startBoth();
   const stalled: PipeClient[] = [];
-  while (stalled.length < 16) stalled.push(await connectPipeClient(host.host));
-  for (const client of stalled) await client.start('flood');
-  await delay(3000);
-  const peak = memoryMiB(pid, 'VmHWM');
-  for (const client of stalled) client.close();
-  const row = { unit: 'MiB', by: 'difference' } as const;
-  return [
-    { ...row, measure: 'Idle memory', ours: idle, peerName: 'bare Node', peer: bare, target: 15 },
-    {
-      ...row,
-      measure: 'Peak, 16 stalled endless clients',
-      ours: peak,
-      peerName: 'idle',
-      peer: idle,
-      target: 25,
-    },
-  ];
+  try {
+    const idle = memoryMiB(ours.pid);
+    while (stalled.length < count) stalled.push(await connectPipeClient(host.host));
+    for (const client of stalled) await client.start(command);
+    await delay(3000);
+    return [memoryMiB(ours.pid, 'VmHWM'), idle];
+  } finally {
+    for (const client of stalled) client.close();
+    await host.stop();
+  }
+}
+
+const rows: Comparison[] = [];
+
+async function add(
+  row: Omit<Comparison, 'ours' | 'peer'>,
+  measureBoth: () => Promise<[number, number]>,
+): Promise<void> {
+  if (!row.measure.includes(process.argv[2] ?? '')) return;
+  const [ours, peer] = await measureBoth();
+  rows.push({ ...row, ours, peer });
 }
 
 const { host, ours, stock } = await startBoth();
 try {
-  const rows = await memoryRows(host, ours);
-  const add = (
-    measure: string,
-    unit: string,
-    peerName: string,
-    [a, b]: [number, number],
-    target?: number,
-  ): void => {
-    rows.push({ measure, unit, ours: a, peerName, peer: b, target });
-  };
-  for (const [bursts, lines] of [
-    [1000, 800],
-    [1000, 50],
-  ] as const) {
-    const paced = (agent: Contender) => () => nsPerLine(agent, () => receive(host, agent, bursts, lines));
-    add(`CPU per line, ${lines} every 2 ms`, 'ns', 'stock', await alternate(paced(ours), paced(stock)), 0.5);
+  const memory = { unit: 'MiB', by: 'difference' } as const;
+  await add({ ...memory, measure: 'Idle memory', peerName: 'bare Node', target: 15 }, async () => {
+    const bare = await bareNodeMiB();
+    return [memoryMiB(ours.pid), bare];
+  });
+  const peak = { ...memory, peerName: 'idle', target: 25 };
+  await add({ ...peak, measure: 'Peak, 16 stalled clients of yes' }, () => stalledMiB('flood', 16));
+  await add({ ...peak, measure: 'Peak, 8 stalled clients of cat /dev/zero' }, () => stalledMiB('zeros', 8));
+
+  for (const pace of PACES) {
+    const measure = `CPU per line, ${pace.lines} every ${pace.gapMs} ms, fetched every ${pace.fetchEveryMs}`;
+    const paced = (agent: Contender) => () => nsPerLine(agent, () => receive(host, agent, pace));
+    await add({ measure, unit: 'ns', peerName: 'stock', target: pace.target }, () =>
+      alternate(paced(ours), paced(stock)),
+    );
   }
+
   const latencies = {
     first: 'Store to first line',
-    ...(process.getuid?.() === 0 && { dropped: 'The same, as another user' }),
+    ...(process.getuid?.() === 0 && { dropped: 'Store to first line, as another user' }),
   };
   for (const [command, measure] of Object.entries(latencies)) {
     const latency = (agent: Contender) => () => storeToFirstLineMs(host, agent, command);
-    add(measure, 'ms', 'stock', await alternate(latency(ours), latency(stock), 61), 2);
+    await add({ measure, unit: 'ms', peerName: 'stock', target: 2 }, () =>
+      alternate(latency(ours), latency(stock), 61),
+    );
   }
+
   const flood = (clients: number, lines: number) => () =>
     nsPerLine(ours, () => floodClients(host, clients, lines));
-  add('CPU per line, 20M lines', 'ns', '2M lines', await alternate(flood(1, 2e7), flood(1, 2e6), 3), 1.2);
-  add('CPU per line, 20 clients', 'ns', '2 clients', await alternate(flood(20, 2e7), flood(2, 2e6), 3), 1.2);
-  add(
-    'CPU per line, 200 clients',
-    'ns',
-    '20 clients',
-    await alternate(flood(200, 2e7), flood(20, 2e6), 3),
-    1.2,
-  );
+  for (const [larger, smaller, many, few] of [
+    ['20M lines', '2M lines', 1, 1],
+    ['20 clients', '2 clients', 20, 2],
+    ['200 clients', '20 clients', 200, 20],
+  ] as const) {
+    await add({ measure: `CPU per line of yes, ${larger}`, unit: 'ns', peerName: smaller, target: 1.2 }, () =>
+      alternate(flood(many, 2e7), flood(few, 2e6), 3),
+    );
+  }
   report('The agent', rows);
 } finally {
   await host.stop();
