@@ -85,6 +85,9 @@ async function receive(host: PipeHost, { prefix }: Contender, pace: Pace): Promi
     delivered += count;
   }
   client.close();
+  // An agent that falls behind drops lines, and the rest then look costly.
+  if (delivered < 0.95 * bursts * lines)
+    console.log(`${prefix}firehose delivered only ${delivered} of ${bursts * lines} lines`);
   return delivered;
 }
 

@@ -17,6 +17,9 @@ async function serve(): Promise<void> {
   // Loading modules would wake V8's optimiser for Node's own loader, which costs 4 MiB before there is any work.
   setFlagsFromString('--no-opt');
   await (await import('./start.js')).startAgent(flags);
+  // With room for a whole reply in the pipe to pmcd, the two need not take turns for every 64 KiB of it.
+  const { LARGEST_PIPE_BYTES, resizePipe } = await import('../process/pipe-size.js');
+  resizePipe(1, LARGEST_PIPE_BYTES);
   setFlagsFromString('--opt');
 }
 

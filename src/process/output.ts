@@ -1,22 +1,46 @@
+// A wake-up costs as much as hundreds of lines. So a command that keeps printing is not read at each write: its output
+// gathers in the pipe until that should be nearly half full, or until a fetch has woken the agent anyway. Output that is rare,
+// or too fast for any pause, is read as it comes.
 import { Socket, type OnReadOpts, type SocketConstructorOpts } from 'node:net';
 import { ReadStream } from 'node:tty';
 import { readAvailable, setNonBlocking } from '../os/descriptors.js';
+import { PipeSize } from './pipe-size.js';
 
 // One buffer serves every command, since each chunk is dealt with before the next is read.
 const chunk = Buffer.allocUnsafeSlow(64 * 1024);
 
-/** A wake-up costs as much as hundreds of lines, so a command that keeps printing a little is read on a timer. */
-const GATHER_MS = 10;
-/** Above this much in one such period, the pipe might fill up and hold the command back. */
-const GATHER_BELOW_BYTES = 24 * 1024;
+/** The pace of a command is judged over this long. */
+const SAMPLE_MS = 10;
+const MIN_GATHER_MS = 2;
+/** A line is stamped when it is read, so this is also how late a stamp can be. */
+const MAX_GATHER_MS = 40;
+/** A pipe is full at half its size if no two writes share a page. Aiming lower lets such a command speed up again. */
+const FILL = 0.4;
+
+interface Gathering {
+  readonly since: number;
+  readonly ms: number;
+  readonly timer: NodeJS.Timeout;
+}
+
+const gatherers = new Map<OutputReader, Gathering>();
+
+/** Reads the outputs that have gathered for a while, which saves them a wake-up of their own. */
+export function readGatheredOutput(): void {
+  if (gatherers.size === 0) return;
+  const now = performance.now();
+  gatherers.forEach(
+    ({ since, ms }, reader) => now - since >= Math.min(ms / 2, SAMPLE_MS) && reader.readGathered(),
+  );
+}
 
 /** Reads one of a command's outputs. It owns the descriptor. */
 export class OutputReader {
-  readonly #stream: Socket;
+  readonly #socket: Socket;
+  readonly #pipe: PipeSize;
   #open = true;
   #paused = false;
-  #gathering: NodeJS.Timeout | undefined;
-  #period = { endsAt: 0, reads: 0, bytes: 0 };
+  #sample = { since: 0, reads: 0, bytes: 0 };
 
   /** `onChunk` is lent the bytes. `onEnd` is called when every writer has gone, but not after `close`. */
   constructor(
@@ -26,20 +50,21 @@ export class OutputReader {
     private readonly onEnd: () => void,
   ) {
     setNonBlocking(fd);
+    this.#pipe = new PipeSize(fd);
     const callback = (count: number): boolean => {
       onChunk(chunk.subarray(0, count));
       // A terminal holds too little to be left unread.
-      if (!isTerminal && this.#isTrickling(count)) this.#setGathering(true);
+      if (!isTerminal) this.#judgePace(count);
       return true;
     };
     const options: SocketConstructorOpts & { onread: OnReadOpts } = { onread: { buffer: chunk, callback } };
-    this.#stream = isTerminal ? new ReadStream(fd, options) : new Socket({ ...options, fd, writable: false });
+    this.#socket = isTerminal ? new ReadStream(fd, options) : new Socket({ ...options, fd, writable: false });
     // Node stops at a terminal's hang-up even if bytes remain, so the end is read out before it is believed.
     const finish = (): void => {
       this.readRemainder();
       this.#end();
     };
-    this.#stream
+    this.#socket
       .on('end', finish)
       .on('error', () => this.#end())
       .resume();
@@ -51,56 +76,81 @@ export class OutputReader {
 
   pause(): void {
     this.#paused = true;
-    this.#setGathering(false);
+    this.#stopGathering();
+    this.#socket.pause();
   }
 
   resume(): void {
     if (!this.#paused) return;
     this.#paused = false;
-    this.#setGathering(false);
+    this.#readAsItComes();
   }
 
-  /** Reads what an ordinary pipe can hold, paused or not, and so finds the end if the writers have gone. */
+  /** Reads what the pipe can hold, paused or not, and so finds the end if the writers have gone. */
   readRemainder(): void {
+    const most = this.#pipe.bytes + chunk.length;
+    for (let total = 0, count = 1; count > 0 && total <= most; total += count) count = this.#readOnce();
+  }
+
+  readGathered(): void {
+    const since = gatherers.get(this)?.since ?? 0;
+    const capacity = this.#pipe.bytes;
     let total = 0;
-    for (let count = 1; count > 0 && total <= 2 * chunk.length; total += count) count = this.#readOnce();
+    for (
+      let count = chunk.length;
+      count === chunk.length && total < capacity && !this.#paused;
+      total += count
+    )
+      count = this.#readOnce();
+    // A full pipe held the command back, so its pace is not known.
+    if (total === 0 || total >= capacity) this.#readAsItComes();
+    else this.#gather(total / (performance.now() - since));
   }
 
   close(): void {
     this.#open = false;
-    this.#setGathering(false);
-    this.#stream.destroy();
+    this.#stopGathering();
+    this.#pipe.repay();
+    this.#socket.destroy();
   }
 
   /** Returns the number of bytes. */
   #readOnce(): number {
-    const count = this.#open && !this.#stream.destroyed ? readAvailable(this.fd, chunk) : undefined;
+    const count = this.#open && !this.#socket.destroyed ? readAvailable(this.fd, chunk) : undefined;
     if (count === 0) this.#end();
     if (count) this.onChunk(chunk.subarray(0, count));
     return count ?? 0;
   }
 
-  /** Whether the period that has just ended had several reads, and little in them. */
-  #isTrickling(count: number): boolean {
-    const period = this.#period;
+  #judgePace(count: number): void {
+    const sample = this.#sample;
     const now = performance.now();
-    period.reads++;
-    period.bytes += count;
-    if (now < period.endsAt) return false;
-    this.#period = { endsAt: now + GATHER_MS, reads: 0, bytes: 0 };
-    return period.reads > 2 && period.bytes < GATHER_BELOW_BYTES;
+    sample.reads++;
+    sample.bytes += count;
+    if (now - sample.since < SAMPLE_MS) return;
+    this.#sample = { since: now, reads: 0, bytes: 0 };
+    if (sample.reads > 2) this.#gather(sample.bytes / (now - sample.since));
   }
 
-  #setGathering(wanted: boolean): void {
-    const canRead = this.#open && !this.#paused;
-    const gather = (): void => {
-      const count = this.#readOnce();
-      if (count === 0 || count >= 2 * GATHER_BELOW_BYTES) this.#setGathering(false);
-    };
-    clearInterval(this.#gathering);
-    this.#gathering = canRead && wanted ? setInterval(gather, GATHER_MS) : undefined;
-    if (canRead && !wanted) this.#stream.resume();
-    else this.#stream.pause();
+  #gather(bytesPerMs: number): void {
+    if (!this.#open || this.#paused) return;
+    this.#pipe.need((MAX_GATHER_MS * bytesPerMs) / FILL);
+    const ms = Math.min((FILL * this.#pipe.bytes) / bytesPerMs, MAX_GATHER_MS);
+    if (ms < MIN_GATHER_MS) return this.#readAsItComes();
+    this.#stopGathering();
+    this.#socket.pause();
+    gatherers.set(this, { since: performance.now(), ms, timer: setTimeout(() => this.readGathered(), ms) });
+  }
+
+  #readAsItComes(): void {
+    this.#stopGathering();
+    this.#sample = { since: performance.now(), reads: 0, bytes: 0 };
+    if (this.#open && !this.#paused) this.#socket.resume();
+  }
+
+  #stopGathering(): void {
+    clearTimeout(gatherers.get(this)?.timer);
+    gatherers.delete(this);
   }
 
   #end(): void {

@@ -15,7 +15,7 @@ const PAGE_BYTES = 16 * 1024;
 const MAX_SPARE_PAGES = 256;
 const RECORD_OVERHEAD_BYTES = 64;
 
-/** Shares `-m` among all queues. */
+/** Shares `-m` among all queues, and the pipes that have grown. */
 export class Budget {
   readonly pages: PagePool;
   /** The longest line that one record carries. */
@@ -33,10 +33,25 @@ export class Budget {
   }
 
   /** The most that a queue could add. One that waits gets half of what the others leave, so there is always some left. */
-  allowance({ overflow, heldBytes }: Holder): number {
+  allowance({ overflow, heldBytes }: Pick<Holder, 'overflow' | 'heldBytes'>): number {
     if (overflow === 'drop') return this.totalBytes - this.#held.wait;
     const leftByOthers = this.totalBytes * WAITING_FRACTION - (this.#held.wait - heldBytes);
     return Math.floor(leftByOthers / 2) - heldBytes;
+  }
+
+  /** The most that a command's pipe may borrow: what a new waiting queue would get. */
+  get lendableBytes(): number {
+    return this.allowance({ overflow: 'wait', heldBytes: 0 });
+  }
+
+  /** Like a waiting queue's memory, a loan cannot be called in. */
+  lend(bytes: number): void {
+    this.makeRoom(bytes);
+    this.#held.wait += bytes;
+  }
+
+  takeBack(bytes: number): void {
+    this.#held.wait -= bytes;
   }
 
   /** Frees this much, within an allowance. The fullest dropping queue pays, so a flood costs a quiet source nothing. */

@@ -1,4 +1,5 @@
 import { LineSplitter, NEWLINE, type BatchKind } from '../lines/splitter.js';
+import { ByteWriter } from '../wire/byte-writer.js';
 import type { Budget, Overflow } from './budget.js';
 import type { StampedLines } from './pack-lines.js';
 import { Ring, hasRoom, type Delivery, type RingOffset } from './ring.js';
@@ -35,6 +36,8 @@ export class LineQueue {
   readonly #splitters = new Map<number, LineSplitter>();
   /** What had already been read when the share ran out. */
   #backlog: StampedLines[] = [];
+  /** Holds the backlog's bytes. A fresh buffer for each fetch of a flood would keep the garbage collector busy. */
+  #backlogBytes: ByteWriter | undefined;
 
   constructor(private readonly options: QueueOptions) {
     this.ring = new Ring(options.budget, options.overflow);
@@ -69,7 +72,9 @@ export class LineQueue {
   leave(offset: RingOffset): void {
     this.#readers.delete(offset);
     this.#releaseFetched();
-    if (this.#readers.size === 0) this.#setBacklog([]);
+    if (this.#readers.size > 0) return;
+    this.#setBacklog([]);
+    this.#backlogBytes = undefined;
   }
 
   hasMoreFor(offset: RingOffset): boolean {
@@ -102,9 +107,15 @@ export class LineQueue {
 
   #take(pmid: number, raw: Buffer, kind: BatchKind): void {
     const unterminated = kind === 'piece' || kind === 'tail';
-    const bytes = escapeNuls(unterminated ? Buffer.concat([raw, ONE_NEWLINE]) : raw);
+    const bytes = unterminated ? Buffer.concat([raw, ONE_NEWLINE]) : raw;
     const markerPmid = unterminated ? this.options.partialPmid : undefined;
-    const records = this.#enqueue({ bytes, pmid, markerPmid, readAtMs: Date.now() });
+    const records = this.#enqueue({
+      bytes,
+      hasNuls: bytes.includes(0),
+      pmid,
+      markerPmid,
+      readAtMs: Date.now(),
+    });
     this.#count('lines', kind === 'piece' ? 0 : records);
     this.#count('bytes', raw.length + (kind === 'tail' ? 1 : 0));
     if (kind === 'piece' && !this.#splitters.get(pmid)?.inLongLine) this.#count('split', 1);
@@ -115,8 +126,14 @@ export class LineQueue {
     if (this.#readers.size === 0) return countLines(lines.bytes);
     const before = this.ring.end.records;
     const left = lines.bytes.subarray(this.#backlog.length > 0 ? 0 : this.ring.add(lines, 0));
-    if (left.length > 0) this.#setBacklog([...this.#backlog, { ...lines, bytes: Buffer.from(left) }]);
+    if (left.length > 0) this.#setBacklog([...this.#backlog, { ...lines, bytes: this.#keep(left) }]);
     return this.ring.end.records - before + countLines(left);
+  }
+
+  #keep(bytes: Buffer): Buffer {
+    const kept = (this.#backlogBytes ??= new ByteWriter());
+    if (this.#backlog.length === 0) kept.length = 0;
+    return kept.bytes(bytes).written().subarray(-bytes.length);
   }
 
   #setBacklog(backlog: StampedLines[]): void {
@@ -135,11 +152,6 @@ export class LineQueue {
     this.counts[field] += amount;
     this.options.total[field] += amount;
   }
-}
-
-/** A PCP string ends at a NUL, so each becomes the two characters `\0`. */
-function escapeNuls(bytes: Buffer): Buffer {
-  return bytes.includes(0) ? Buffer.from(bytes.toString('latin1').replaceAll('\0', '\\0'), 'latin1') : bytes;
 }
 
 function countLines(bytes: Buffer): number {

@@ -7,19 +7,19 @@ import type { Page } from './page.js';
 
 // A record is: seconds, microseconds, flags, parameter count; then the line's PMID, block header, text and NUL.
 export const FLAGS_AT = 8;
-const PARAMETERS_AT = 12;
-const TEXT_AT = 24;
+export const PARAMETERS_AT = 12;
+export const TEXT_AT = 24;
 /** PMID, block header and a 32-bit value. */
-const MARKER_BYTES = 12;
+export const MARKER_BYTES = 12;
 
 const POINT = EVENT_FLAGS.point;
 const STRING_BLOCK = TYPE_CODES.string << 24;
-const FOUR_NEWLINES = NEWLINE * 0x01010101;
 
 /** Lines that were read together, and so share a timestamp. */
 export interface StampedLines {
-  /** Ends in a newline, and holds no NUL. */
+  /** Ends in a newline. */
   readonly bytes: Buffer;
+  readonly hasNuls: boolean;
   readonly readAtMs: number;
   /** The event parameter that carries the text. */
   readonly pmid: number;
@@ -38,7 +38,7 @@ export function recordBytes({ bytes, markerPmid }: StampedLines, from: number): 
 export function packLines(lines: StampedLines, from: number, page: Page, room: number): number {
   const { bytes, pmid, readAtMs } = lines;
   const input = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const output = page.view;
+  const { view: output, words } = page;
   const seconds = Math.floor(readAtMs / 1000) | 0;
   const microseconds = ((readAtMs % 1000) * 1000) | 0;
   const end = bytes.length;
@@ -47,15 +47,24 @@ export function packLines(lines: StampedLines, from: number, page: Page, room: n
   let line = from;
 
   while (line < end) {
-    // Copy four bytes at a time until a word holds a newline, that is, until its XOR with newlines has a zero byte.
+    // Copy two words at a time, then one, until a word holds a newline: its XOR with newlines then has a zero byte,
+    // which borrows into its high bit. The test is spelt out, since a bundle's constants and helpers are variables.
     const shift = record + TEXT_AT - line;
     const lastWord = Math.min(end, limit - shift) - 4;
     let at = line;
-    for (; at <= lastWord; at += 4) {
-      const word = input.getInt32(at, true);
-      const rest = word ^ FOUR_NEWLINES;
-      if ((((rest - 0x01010101) | 0) & ~rest & 0x80808080) !== 0) break;
-      output.setInt32(at + shift, word, true);
+    let to = (at + shift) >> 2;
+    for (; at < lastWord - 3; at = (at + 8) | 0, to = (to + 2) | 0) {
+      const a = input.getInt32(at, true);
+      const b = input.getInt32((at + 4) | 0, true);
+      const borrows = (((a ^ 0x0a0a0a0a) - 0x01010101) & ~a) | (((b ^ 0x0a0a0a0a) - 0x01010101) & ~b);
+      if (borrows & 0x80808080) break;
+      words[to] = a;
+      words[(to + 1) | 0] = b;
+    }
+    if (at <= lastWord) {
+      const a = input.getInt32(at, true);
+      words[to] = a;
+      if (!(((a ^ 0x0a0a0a0a) - 0x01010101) & ~a & 0x80808080)) at += 4;
     }
     const recordEnd = at + shift + 4;
     if (recordEnd > limit) break;
@@ -81,6 +90,7 @@ export function packLines(lines: StampedLines, from: number, page: Page, room: n
 
   page.length = record;
   page.records = records;
+  page.hasNuls ||= lines.hasNuls;
   page.lastRecordAt = lastRecordAt;
   if (lines.markerPmid !== undefined) addMarker(page, lines.markerPmid);
   return line;

@@ -2,14 +2,18 @@
 export class Page {
   readonly bytes: Buffer;
   readonly view: DataView;
+  readonly words: Int32Array;
   length = 0;
   records = 0;
   lastRecordAt = 0;
+  /** Whether a line in it may hold a NUL, which must be escaped on the way out. */
+  hasNuls = false;
   next: Page | undefined;
 
   constructor(capacity: number) {
     this.bytes = Buffer.allocUnsafeSlow(capacity);
     this.view = new DataView(this.bytes.buffer);
+    this.words = new Int32Array(this.bytes.buffer, 0, capacity >> 2);
   }
 
   get room(): number {
@@ -35,6 +39,7 @@ export class PagePool {
 
   give(page: Page): void {
     page.length = page.records = 0;
+    page.hasNuls = false;
     page.next = undefined;
     if (page.bytes.length === this.pageBytes && this.#spare.length < this.maxSpare) this.#spare.push(page);
   }

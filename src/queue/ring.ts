@@ -1,5 +1,6 @@
 import type { ByteWriter } from '../wire/byte-writer.js';
 import type { Budget, Holder, Overflow } from './budget.js';
+import { copyEscaped } from './escape-nuls.js';
 import { packLines, recordBytes, type StampedLines } from './pack-lines.js';
 import type { Page } from './page.js';
 
@@ -77,9 +78,13 @@ export class Ring implements Holder {
     for (let page = this.#head; page && hasRoom(delivery); pageStart += page.length, page = page.next) {
       records += page.records;
       if (records <= offset.records) continue;
-      out.bytes(page.bytes.subarray(offset.bytes - pageStart, page.length));
+      const from = offset.bytes - pageStart;
+      if (page.hasNuls) delivery.lastRecordAt = copyEscaped(page, from, out);
+      else {
+        out.bytes(page.bytes.subarray(from, page.length));
+        delivery.lastRecordAt = out.length - page.length + page.lastRecordAt;
+      }
       delivery.records += records - offset.records;
-      delivery.lastRecordAt = out.length - page.length + page.lastRecordAt;
       offset.records = records;
       offset.bytes = pageStart + page.length;
     }

@@ -1,4 +1,5 @@
 import { PM_ERR, PcpError, defineMetric } from '../../pmda/index.js';
+import { readGatheredOutput } from '../../process/output.js';
 import { PARAMETER_IDS } from './parameter-ids.js';
 import type { MetricGroup } from './view.js';
 
@@ -38,6 +39,7 @@ export const eventMetrics: MetricGroup = ({ sessions, stores }) => [
         Buffer.from(values[0]?.value ?? []),
       ),
     refresh(client, wanted) {
+      readGatheredOutput();
       const endIfFinished = (): void => {
         // This code, and no other, makes pmval return to the prompt.
         if (sessions.of(client).isFinished(wanted)) throw new PcpError(PM_ERR.NOTCONN);

@@ -2,6 +2,7 @@ import { messageOf } from '../../model/errors.js';
 import { withDeadline } from '../../os/deadline.js';
 import { PM_ERR, PcpError } from '../../pmda/index.js';
 import { NEVER_RAN_STATUS, type StopCause } from '../../process/ending.js';
+import { growPipesWithin } from '../../process/pipe-size.js';
 import { auditRefusal, rightsOf, type Subject } from '../audit.js';
 import { LOOKUP_DEADLINE_MS } from '../clients/permissions.js';
 import { RequestedRun } from '../clients/requested-run.js';
@@ -29,6 +30,7 @@ export class StoreHandler {
     private readonly services: RunServices,
   ) {
     this.#quota = new RefusalQuota(services.log);
+    growPipesWithin(services.budget);
   }
 
   async store(session: Session, instances: readonly CommandInstance[], stored: Buffer): Promise<void> {
