@@ -13,7 +13,7 @@ export function isDependable(file: string): boolean {
 }
 
 /** The shared libraries that this Node loads in a bare environment, such as pmcd gives it. */
-function librariesOf(node: string): string[] {
+export function librariesOf(node: string): string[] {
   const listing = runTool(node, ['-p', 'process.report.getReport().sharedObjects.join("\\n")'], { env: {} });
   return listing.split('\n').filter((path) => path.startsWith('/'));
 }
