@@ -5,10 +5,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { GCProfiler, getHeapStatistics } from 'node:v8';
-import { Counter as PromCounter } from 'prom-client';
+import { Counter as PromCounter, Histogram as PromHistogram } from 'prom-client';
 import {
   counter,
   gauge,
+  histogram,
   MMV_SEM_COUNTER,
   MMV_TYPE_U64,
   mmv_stats_inc,
@@ -32,7 +33,7 @@ interface Cost {
 }
 
 const output = (program: string, ...args: (string | number)[]): string =>
-  execFileSync(program, args.map(String), { encoding: 'utf8' });
+  execFileSync(program, args.map(String), { encoding: 'utf8', maxBuffer: Infinity });
 const peerSource = (name: string): string => fileURLToPath(new URL(`peers/${name}`, import.meta.url));
 
 /** PCP's own reader confirms that every update reached the file. */
@@ -152,8 +153,65 @@ function measureByName(): { perlNames: Cost; instance: Cost } {
   return { perlNames, instance };
 }
 
+type Labelled = Record<'counter' | 'overflow' | 'histogram', { ours: Cost; peer: Cost }>;
+
+/** 500 routes take turns, and each update builds its labels, as a request's handler does. */
+async function measureLabels(): Promise<Labelled> {
+  const by = ['method', 'route'] as const;
+  const routes = Array.from({ length: 500 }, (_, index) => `/route${index}`);
+  const labelsOf = (turn: number): Record<'method' | 'route', string> => ({
+    method: 'GET',
+    route: routes[turn % 500]!,
+  });
+  const buckets = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
+  const { calls, full, wait } = openMmv('labelled', {
+    cluster: 7,
+    folder,
+    metrics: {
+      calls: counter({ item: 0, by, max: 500 }),
+      full: counter({ item: 1, by, max: 1 }),
+      wait: histogram({ item: 2, by, max: 500, buckets }),
+    },
+  }).metrics;
+  const peerCalls = new PromCounter({ name: 'calls', help: 'Calls', labelNames: by });
+  const peerWait = new PromHistogram({ name: 'wait', help: 'Wait', labelNames: by, buckets });
+  const peer = measure(SLOW_UPDATES, (updates) => {
+    for (let turn = 0; turn < updates; turn++) peerCalls.inc(labelsOf(turn));
+  });
+  const results = {
+    counter: {
+      ours: measure(SLOW_UPDATES, (updates) => {
+        for (let turn = 0; turn < updates; turn++) calls.labels(labelsOf(turn)).add();
+      }),
+      peer,
+    },
+    overflow: {
+      ours: measure(SLOW_UPDATES, (updates) => {
+        for (let turn = 0; turn < updates; turn++) full.labels(labelsOf(turn)).add();
+      }),
+      peer,
+    },
+    histogram: {
+      ours: measure(SLOW_UPDATES, (updates) => {
+        for (let turn = 0; turn < updates; turn++) wait.labels(labelsOf(turn)).observe(0.04);
+      }),
+      peer: measure(SLOW_UPDATES, (updates) => {
+        for (let turn = 0; turn < updates; turn++) peerWait.observe(labelsOf(turn), 0.04);
+      }),
+    },
+  };
+  const each = (ROUNDS * SLOW_UPDATES) / 500;
+  checkTotal('labelled', 'calls\\[\\d+ or "GET::/route499"\\]', each);
+  checkTotal('labelled', 'full\\[\\d+ or "overflow"\\]', each * 499);
+  checkTotal('labelled', 'wait.count\\[\\d+ or "GET::/route499"\\]', each);
+  assert.equal((await peerCalls.get()).values.at(-1)?.value, each);
+  assert.equal((await peerWait.get()).values.at(-1)?.value, each);
+  return results;
+}
+
 const { handle, amount, shared } = measureHandles();
 const { perlNames, instance } = measureByName();
+const labelled = await measureLabels();
 const c = measureC();
 const prom = await measurePromClient();
 
@@ -184,6 +242,20 @@ report('MMV: CPU time and heap for one update', [
   time('Shared handle', shared, 'C mmv_inc (not atomic)', c.handle),
   time('Last of 100 metrics by name', perlNames, 'C mmv_stats_inc', c.name, 0.2),
   time('Last of 100 instances by name', instance, 'C mmv_stats_inc', c.name, 0.2),
+  time(
+    'labels().add(), 500 routes',
+    labelled.counter.ours,
+    'prom-client inc(labels)',
+    labelled.counter.peer.ns,
+    1 / 3,
+  ),
+  time('The same, past max', labelled.overflow.ours, 'prom-client inc(labels)', labelled.overflow.peer.ns),
+  time(
+    'labels().observe(), 11 buckets',
+    labelled.histogram.ours,
+    'prom-client observe',
+    labelled.histogram.peer.ns,
+  ),
   heap('Heap: handle', handle),
   heap('Heap: any amount', amount),
   heap('Heap: shared handle', shared),

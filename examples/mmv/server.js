@@ -1,7 +1,7 @@
 // An HTTP server that publishes its own metrics. Run it, then try: pminfo -f mmv.webapp
 import { createServer } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
-import { counter, gauge, histogram, instanceDomain, openMmv, text, timer } from 'pcp-pipe/mmv';
+import { counter, gauge, histogram, openMmv, text, timer } from 'pcp-pipe/mmv';
 
 const pages = new Map([
   ['/', async () => 'hello\n'],
@@ -14,11 +14,7 @@ const webapp = openMmv('webapp', {
   labels: { service: 'webapp' },
   metrics: {
     requests: counter({ item: 1, help: 'Requests, by page', instances: [...pages.keys(), 'unknown'] }),
-    responses: counter({
-      item: 2,
-      help: 'Responses, by status',
-      instances: instanceDomain({ serial: 1, names: ['200', 'other'], max: 20, fallback: 'other' }),
-    }),
+    responses: counter({ item: 2, help: 'Responses', by: ['method', 'status'] }),
     sent: counter({ item: 3, help: 'Bytes of content sent', units: 'byte' }),
     active: gauge({ item: 4, help: 'Requests in progress', type: 'u32', units: 'count' }),
     rendering: timer({ item: 5, help: 'Time spent making pages' }),
@@ -34,7 +30,7 @@ const server = createServer(async (request, response) => {
   active.add(1);
   response.once('close', () => {
     active.add(-1);
-    responses.addInstance(String(response.statusCode)).add();
+    responses.labels({ method: request.method, status: response.statusCode }).add();
     latency.observe((performance.now() - began) / 1000);
   });
 

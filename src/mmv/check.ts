@@ -7,6 +7,9 @@ import {
   FLAGS,
   indomOf,
   LABEL_JSON_BYTES,
+  MAX_LABELS,
+  MAX_METRICS,
+  MAX_VALUES,
   MMV_TYPES,
   STRING_BYTES,
   valueCount,
@@ -17,17 +20,18 @@ import {
 } from './format.js';
 import { labelEntries, labelJson, type LabelEntry } from './labels.js';
 
-const MAX_METRICS = 1023;
-const MAX_LABELS = 255;
 /** Readers drop all of a value's labels past 255, and the host's own count too. */
 const MAX_LABELS_OF_VALUE = 200;
-/** The agent's time to fetch grows with the square of this, and pmcd serves nobody meanwhile. */
-const MAX_VALUES = 50_000;
 /** An instance domain's id has eleven bits for the cluster and eleven for the serial. */
-const MAX_INDOM_PART = 2047;
+export const MAX_INDOM_PART = 2047;
 
 export function refuse(reason: string): never {
   throw new RangeError(printable(reason));
+}
+
+/** For trouble that must not stop a running service. */
+export function warn(message: string): void {
+  process.emitWarning(printable(message), { code: 'PCP_MMV' });
 }
 
 export function checkWhole(what: string, value: number, min: number, max: number): void {
@@ -90,18 +94,18 @@ function checkIndom(indom: IndomSpec): void {
   const owner = `instance domain ${indom.serial}`;
   checkWhole('the serial of an instance domain', indom.serial, 1, MAX_INDOM_PART);
   checkHelp(owner, indom);
-  const named = indom.instances.slice(0, indom.named);
-  for (const { id, name } of named) {
+  const { instances } = indom;
+  for (const { id, name } of instances) {
     checkText(`the instance name "${name}"`, name);
     if (name === '') refuse(`${owner} has an instance with an empty name`);
     checkWhole(`the id of instance "${name}"`, id, 0, 2 ** 31 - 1);
   }
   checkUnique(
-    named.map(({ id }) => id),
+    instances.map(({ id }) => id),
     (id) => `${owner} has the id ${id} twice`,
   );
   checkUnique(
-    named.map(({ name }) => name),
+    instances.map(({ name }) => name),
     (name) => `${owner} has the instance "${name}" twice`,
   );
 }
@@ -148,8 +152,7 @@ function checkLabels(labels: readonly LabelEntry[]): void {
       : '';
     refuse(`the file has ${labels.length} labels, and the agent drops them all past ${MAX_LABELS}${hint}`);
   }
-  for (const label of labels) {
-    const { name, value } = label;
+  for (const { name, value } of labels) {
     if (!isLabelName(name)) refuse(`the label name "${name}" must be a letter, then letters, digits or "_"`);
     if (!(
       value === null ||
@@ -159,7 +162,7 @@ function checkLabels(labels: readonly LabelEntry[]): void {
     )) {
       refuse(`the label "${name}" must be a string, a finite number, a boolean or null`);
     }
-    checkText(`the label "${name}", as JSON,`, labelJson(label), LABEL_JSON_BYTES);
+    checkText(`the label "${name}", as JSON,`, labelJson(name, value), LABEL_JSON_BYTES);
   }
 }
 

@@ -1,6 +1,7 @@
-import type { Labels } from '../model/labels.js';
-import type { Slot } from './encode.js';
+import type { Labels, LabelValue } from '../model/labels.js';
+import { warnOfUnknownOptions } from '../model/options.js';
 import type { Described, MetricSpec } from './format.js';
+import type { Site } from './site.js';
 
 /** A set of instances. Metrics that are given the same object share it. */
 export interface InstanceDomain<Name extends string = string> extends Described {
@@ -24,10 +25,29 @@ export function instanceDomain<const Name extends string = never>(
 
 export type Instances = readonly string[] | InstanceDomain | undefined;
 
-export interface MetricOptions<Given extends Instances = Instances> extends Described {
+export type LabelNames = readonly string[] | undefined;
+
+export interface MetricOptions<
+  Given extends Instances = Instances,
+  By extends LabelNames = LabelNames,
+> extends Described {
   /** Its id within the file, from 0 to 1023. Archives keep it, so never give it to another metric. */
   readonly item: number;
   readonly instances?: Given;
+  /** In place of `instances`: the names of labels. Each combination of their values is an instance. */
+  readonly by?: By;
+  /** With `by`, the most combinations: by default 100. The rest count under one more instance, `overflow`. */
+  readonly max?: number;
+}
+
+/** `own` are the options that only this kind of metric has. */
+export function warnOfUnknownMetricOptions(
+  kind: string,
+  options: MetricOptions,
+  own: readonly string[],
+): void {
+  const common = ['item', 'instances', 'by', ...(options.by ? ['max'] : []), 'help', 'description', 'labels'];
+  warnOfUnknownOptions(`${kind}({ item: ${options.item} })`, options, [...common, ...own]);
 }
 
 /** A metric with instances. Keep the handles that it gives, and an update needs no lookup. */
@@ -35,14 +55,29 @@ export interface Family<Handle, Name extends string> {
   instance(name: Name): Handle;
   /** The instance of any name, added if it is new. One that cannot be added gives the fallback, or throws. */
   addInstance(name: string): Handle;
+  /** Drops an added instance from every metric of its domain. False if there is none of that name. */
+  removeInstance(name: string): boolean;
+}
+
+/** Each value is taken as text. `null` and `undefined` are empty text. */
+export type LabelValues<Name extends string = string> = Readonly<Record<Name, LabelValue | undefined>>;
+
+/** A metric that was declared with `by`. */
+export interface LabelledFamily<Handle, Name extends string> {
+  /** The instance that has these values, added if it is new. One that cannot be added gives `overflow`. */
+  labels(values: LabelValues<Name>): Handle;
+  /** Drops that instance, which makes room for another. False if there is none. */
+  remove(values: LabelValues<Name>): boolean;
 }
 
 /** What `metrics` holds for a declaration: the handle itself, unless it has instances. */
-export type Metric<Handle, Given extends Instances> = Given extends readonly string[]
-  ? Family<Handle, Given[number]>
-  : Given extends InstanceDomain
-    ? Family<Handle, Given['names'][number]>
-    : Handle;
+export type Metric<Handle, Given extends Instances, By extends LabelNames> = By extends readonly string[]
+  ? LabelledFamily<Handle, By[number]>
+  : Given extends readonly string[]
+    ? Family<Handle, Given[number]>
+    : Given extends InstanceDomain
+      ? Family<Handle, Given['names'][number]>
+      : Handle;
 
 /** One PCP metric of a declaration. Only a histogram has several; they take consecutive items. */
 export interface Part extends Pick<MetricSpec, 'type' | 'semantics' | 'units'> {
@@ -53,22 +88,13 @@ export interface Part extends Pick<MetricSpec, 'type' | 'semantics' | 'units'> {
   readonly buckets?: readonly { readonly name: string; readonly labels?: Labels }[];
 }
 
-/** Where the values of one handle lie. */
-export interface Place {
-  readonly memory: ArrayBuffer;
-  readonly shared: boolean;
-  readonly sentinel: boolean;
-  /** For each part in turn: one, or one for each bucket. */
-  readonly slots: readonly [Slot, ...Slot[]];
-}
-
 /** What `counter`, `gauge` and the others return. It holds no state, so it can serve any number of files. */
 export interface Declaration<Result = unknown> {
   readonly options: MetricOptions;
   readonly parts: readonly Part[];
   /** Whether only one thread can update it. */
   readonly exclusive?: boolean;
-  readonly bind: (place: Place) => unknown;
+  readonly bind: (site: Site) => unknown;
   /** Never set: it carries the type of the opened metric. */
   readonly result?: Result;
 }

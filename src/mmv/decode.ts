@@ -4,6 +4,7 @@ import {
   HEADER,
   HEADER_BYTES,
   INLINE_NAME_BYTES,
+  INSTANCE,
   LITTLE_ENDIAN,
   MAGIC,
   nameBytes,
@@ -73,8 +74,8 @@ class Decoder {
       indoms: this.section('indoms').map((at) => ({
         serial: this.word(at),
         instances: this.list(at, 'instances').map((instanceAt) => ({
-          id: this.word(instanceAt + 12),
-          name: this.name(instanceAt + 16),
+          id: this.word(instanceAt + INSTANCE.id),
+          name: this.name(instanceAt + INSTANCE.name),
         })),
       })),
     };

@@ -1,8 +1,11 @@
+import { NO_INSTANCE } from '../model/ids.js';
+import type { Instance } from '../model/metric.js';
 import {
   entryBytes,
   EXTRA_AT,
   HEADER,
   HEADER_BYTES,
+  INSTANCE,
   LITTLE_ENDIAN,
   MAGIC,
   MMV_TYPES,
@@ -29,6 +32,9 @@ export interface Slot {
 /** Where the parts of an instance domain that change lie. */
 export interface IndomPlace {
   readonly countAt: number;
+  /** The entries that the agent lists, and those that values point to. They differ only if the domain has room. */
+  readonly listAt: number;
+  readonly ownersAt: number;
   /** The first of its instances' names, which are consecutive strings from format 2 on. */
   readonly namesAt: number;
 }
@@ -40,6 +46,8 @@ export interface Image {
   readonly slots: ReadonlyMap<number, readonly Slot[]>;
   /** By serial. */
   readonly indoms: ReadonlyMap<number, IndomPlace>;
+  /** The entries that keep room for later labels. */
+  readonly spareLabels: readonly number[];
 }
 
 export function encodeFile(file: FileSpec): Image {
@@ -49,8 +57,9 @@ export function encodeFile(file: FileSpec): Image {
   const slots = new Map(
     file.metrics.map((metric) => [metric.item, encoder.metric(metric, indoms.get(metric.serial)?.instances)]),
   );
-  for (const label of labelEntries(file)) encoder.label(label);
-  return { bytes: encoder.bytes, slots, indoms };
+  const labels = labelEntries(file).map((label) => encoder.label(label));
+  const spareLabels = labels.slice(labels.length - (file.labelRoom ?? 0));
+  return { bytes: encoder.bytes, slots, indoms, spareLabels };
 }
 
 class Encoder {
@@ -82,18 +91,23 @@ class Encoder {
 
   indom(indom: IndomSpec): IndomPlace & { instances: number[] } {
     const at = this.take('indoms');
-    this.words(at, indom.serial, indom.named);
-    this.offsets(at + 8, this.next.instances);
+    const listAt = this.next.instances;
+    this.words(at, indom.serial, indom.instances.length);
+    this.offsets(at + 8, listAt);
     this.help(at + 16, indom);
     const namesAt = this.next.strings;
-    const instances = indom.instances.map(({ id, name }) => {
+    const vacant = Array<Instance>(indom.room ?? 0).fill({ id: NO_INSTANCE, name: '' });
+    const listed = [...indom.instances, ...vacant].map(({ id, name }) => {
       const instanceAt = this.take('instances');
       this.offsets(instanceAt, at);
-      this.words(instanceAt + 12, id);
-      this.name(instanceAt + 16, name);
+      this.words(instanceAt + INSTANCE.id, id);
+      this.name(instanceAt + INSTANCE.name, name);
       return instanceAt;
     });
-    return { countAt: at + 4, namesAt, instances };
+    const ownersAt = indom.room ? this.take('instances', listed.length) : listAt;
+    if (indom.room) this.bytes.copy(this.bytes, ownersAt, listAt, ownersAt);
+    const instances = listed.map((instanceAt) => instanceAt - listAt + ownersAt);
+    return { countAt: at + 4, listAt, ownersAt, namesAt, instances };
   }
 
   metric(metric: MetricSpec, instances: readonly number[] = [0]): Slot[] {
@@ -103,19 +117,21 @@ class Encoder {
     this.name(metricAt, name);
     this.words(fieldsAt, item, MMV_TYPES[type], semantics, units, serial);
     this.help(fieldsAt + 24, metric);
-    return instances.map((instanceAt) => {
+    return instances.map((instanceAt, index) => {
       const at = this.take('values');
       const textAt = type === 'string' ? this.take('strings', TEXT_RING) : 0;
       if (metric.startsEmpty) this.words(at, -1, -1);
+      if (metric.initial) this.view.setFloat64(at, metric.initial[index]!, LITTLE_ENDIAN);
       this.offsets(at + EXTRA_AT, textAt, metricAt, instanceAt);
       return { at, textAt };
     });
   }
 
-  label(label: LabelEntry): void {
+  label(label: LabelEntry): number {
     const at = this.take('labels');
     this.words(at, label.level, label.identity, label.instance);
-    this.bytes.write(labelJson(label), at + 12);
+    this.bytes.write(labelJson(label.name, label.value), at + 12);
+    return at;
   }
 
   private take(section: Section, count = 1): number {

@@ -1,20 +1,12 @@
-import { createHash, randomUUID } from 'node:crypto';
-import {
-  closeSync,
-  fchmodSync,
-  fstatSync,
-  openSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { createHash } from 'node:crypto';
+import { closeSync, constants, fstatSync, openSync, readSync, rmSync, statSync, writeSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { errnoOf } from '../model/errors.js';
 import { checkFile, refuse } from './check.js';
 import { findConflict } from './conflicts.js';
 import { encodeFile, type Image } from './encode.js';
-import { announceChange, explainFolderError, liveNeighbours } from './folder.js';
-import { FLAGS, HEADER, type FileSpec } from './format.js';
+import { announceChange, explainFolderError, liveNeighbours, replaceFile } from './folder.js';
+import { FLAGS, HEADER, LITTLE_ENDIAN, MAGIC, type FileSpec } from './format.js';
 import { mapFile, type Mapping } from './mapping.js';
 
 /** A shared file ends in a part that the agent ignores: a digest of the declaration, then a lock. */
@@ -24,12 +16,27 @@ const LOCK_BYTES = 8;
 export interface MappedFile extends Omit<Image, 'bytes'> {
   readonly path: string;
   readonly memory: ArrayBuffer;
+  /** The low word of the generation. It changes when instances come or go, and when the file is replaced. */
+  readonly generation: Int32Array;
   /** Present when several threads or processes may write. */
   readonly lock: Int32Array | undefined;
+  readonly isOpen: () => boolean;
+  /** Whether its path holds this file, another or none. */
+  readonly standing: () => 'current' | 'replaced' | 'deleted';
   readonly close: () => void;
 }
 
+/** A mapping, and the file that it is of. */
+interface Mapped extends Mapping {
+  readonly inode?: bigint;
+}
+
 const digestOf = (image: Image): Buffer => createHash('sha256').update(image.bytes).digest();
+
+const mapped = (fd: number, size: number): Mapped => ({
+  inode: fstatSync(fd, { bigint: true }).ino,
+  ...mapFile(fd, size),
+});
 
 /** Checks the declaration, then puts its file in place of any other of that name, whole and in one step. */
 export function publishFile(folder: string, spec: FileSpec, shared: boolean): MappedFile {
@@ -40,40 +47,33 @@ export function publishFile(folder: string, spec: FileSpec, shared: boolean): Ma
   try {
     const conflict = findConflict(spec, liveNeighbours(folder, spec.name));
     if (conflict) refuse(conflict);
-    const { mapping, inode } = create(folder, path, Buffer.concat([image.bytes, ...trailer]));
+    const mapping = tellingJoiners(path, () => create(path, Buffer.concat([image.bytes, ...trailer])));
     announceChange(folder);
-    return opened(path, image, mapping, spec.flags & FLAGS.process ? () => withdraw(path, inode) : undefined);
+    return opened(path, image, mapping, (spec.flags & FLAGS.process) !== 0);
   } catch (error) {
     throw explainFolderError(folder, error);
   }
 }
 
-/** The agent never looks again at a file that it found empty or unreadable, so a draft has a name that it skips. */
-function create(folder: string, path: string, bytes: Buffer): { mapping: Mapping; inode: bigint } {
-  const draft = join(folder, `.${randomUUID()}`);
-  const fd = openSync(draft, 'wx+', 0o600);
-  let mapping: Mapping | undefined;
-  try {
-    writeFileSync(fd, bytes);
-    fchmodSync(fd, 0o644);
-    mapping = mapFile(fd, bytes.length);
-    stamp(mapping.memory);
-    renameSync(draft, path);
-    return { mapping, inode: fstatSync(fd, { bigint: true }).ino };
-  } catch (error) {
-    mapping?.release();
-    rmSync(draft, { force: true });
-    throw error;
-  } finally {
-    closeSync(fd);
-  }
+/** A file in memory alone, for handles that have nowhere to publish. */
+export function unpublishedFile(spec: FileSpec): MappedFile {
+  checkFile(spec);
+  const image = encodeFile(spec);
+  return opened('', image, { memory: image.bytes.buffer as ArrayBuffer, release: () => {} });
 }
 
-function withdraw(path: string, inode: bigint): void {
-  // A successor may have taken the name by now.
-  if (statSync(path, { bigint: true, throwIfNoEntry: false })?.ino !== inode) return;
-  rmSync(path, { force: true });
-  announceChange(dirname(path));
+function create(path: string, bytes: Buffer): Mapped {
+  let mapping: Mapped | undefined;
+  try {
+    replaceFile(path, bytes, (fd) => {
+      mapping = mapped(fd, bytes.length);
+      stamp(mapping.memory);
+    });
+    return mapping!;
+  } catch (error) {
+    mapping?.release();
+    throw error;
+  }
 }
 
 function stamp(memory: ArrayBuffer): void {
@@ -82,45 +82,72 @@ function stamp(memory: ArrayBuffer): void {
   new Int32Array(memory, HEADER.pid, 1)[0] = process.pid;
 }
 
-/** Maps the shared file that another thread or process published from the same declaration. */
-export function joinFile(folder: string, spec: FileSpec): MappedFile {
-  checkFile(spec);
-  const image = encodeFile(spec);
-  const path = resolve(folder, spec.name);
-  const size = image.bytes.length + DIGEST_BYTES + LOCK_BYTES;
-  const advice = 'call openMmv first, with shared: true and the same options';
-  if (!statSync(path, { throwIfNoEntry: false })) refuse(`there is no ${path} to join; ${advice}`);
-  const fd = openSync(path, 'r+');
+/** Once `replace` has put another file at the path, changes the generation of the old one, which its joiners watch. */
+function tellingJoiners<Result>(path: string, replace: () => Result): Result {
+  let old: number;
   try {
-    const mapping = fstatSync(fd).size === size ? mapFile(fd, size) : undefined;
-    if (mapping && digestOf(image).equals(Buffer.from(mapping.memory, image.bytes.length, DIGEST_BYTES))) {
-      return opened(path, image, mapping);
-    }
-    mapping?.release();
-    return refuse(`${path} was declared differently; ${advice}`);
+    old = openSync(path, constants.O_RDWR | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  } catch (error) {
+    // There is none, or it is not ours to write.
+    if (errnoOf(error)) return replace();
+    throw error;
+  }
+  try {
+    const result = replace();
+    const stats = fstatSync(old);
+    const magic = Buffer.alloc(MAGIC.length);
+    if (stats.isFile() && stats.nlink === 0) readSync(old, magic, 0, magic.length, 0);
+    if (magic.toString() === MAGIC) writeSync(old, Buffer.alloc(16, 0xff), 0, 16, HEADER.generations);
+    return result;
   } finally {
-    closeSync(fd);
+    closeSync(old);
   }
 }
 
-function opened(
-  path: string,
-  { bytes, slots, indoms }: Image,
-  mapping: Mapping,
-  beforeClose?: () => void,
-): MappedFile {
+/** Gives a function that maps the shared file that another thread or process published from the same declaration. */
+export function joinerOf(folder: string, spec: FileSpec): () => MappedFile {
+  checkFile(spec);
+  const image = encodeFile(spec);
+  const digest = digestOf(image);
+  const path = resolve(folder, spec.name);
+  const size = image.bytes.length + DIGEST_BYTES + LOCK_BYTES;
+  const advice = 'call openMmv first, with shared: true and the same options';
+  return () => {
+    if (!statSync(path, { throwIfNoEntry: false }))
+      throw Object.assign(new RangeError(`there is no ${path} to join; ${advice}`), { code: 'ENOENT' });
+    const fd = openSync(path, 'r+');
+    try {
+      const theirs = Buffer.alloc(DIGEST_BYTES);
+      if (fstatSync(fd).size === size) readSync(fd, theirs, 0, DIGEST_BYTES, image.bytes.length);
+      if (!theirs.equals(digest)) refuse(`${path} was declared differently; ${advice}`);
+      return opened(path, image, mapped(fd, size));
+    } finally {
+      closeSync(fd);
+    }
+  };
+}
+
+function opened(path: string, { bytes, ...places }: Image, mapping: Mapped, goesOnClose = false): MappedFile {
   const { memory } = mapping;
+  const generation = new Int32Array(memory, HEADER.generations + (LITTLE_ENDIAN ? 0 : 4), 1);
   const lock =
     memory.byteLength > bytes.length ? new Int32Array(memory, bytes.length + DIGEST_BYTES, 1) : undefined;
   let isOpen = true;
+  const standing: MappedFile['standing'] = () => {
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+    // Once we have let go of a file, its number can pass to another.
+    return stats ? (isOpen && stats.ino === mapping.inode ? 'current' : 'replaced') : 'deleted';
+  };
   const close = (): void => {
     if (!isOpen) return;
-    isOpen = false;
     try {
-      beforeClose?.();
+      if (!goesOnClose || standing() !== 'current') return;
+      tellingJoiners(path, () => rmSync(path, { force: true }));
+      announceChange(dirname(path));
     } finally {
+      isOpen = false;
       mapping.release();
     }
   };
-  return { path, memory, slots, indoms, lock, close };
+  return { ...places, path, memory, generation, lock, isOpen: () => isOpen, standing, close };
 }

@@ -1,7 +1,22 @@
-import { mkdtempSync, readdirSync, readFileSync, rmdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import {
+  closeSync,
+  existsSync,
+  fchmodSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import { errnoOf, messageOf } from '../model/errors.js';
 import { pcpSetting } from '../os/pcp-conf.js';
+import { warn } from './check.js';
 import { decodeClaims, type Claims } from './decode.js';
 import { FLAGS } from './format.js';
 import { pause } from './lock.js';
@@ -10,6 +25,50 @@ import { pause } from './lock.js';
 const MAX_TICK_MS = 20;
 
 export const defaultFolder = (): string => join(pcpSetting('PCP_TMP_DIR'), 'mmv');
+
+export interface FolderOptions {
+  /** By default `$PCP_TMP_DIR/mmv`, where the agent looks. */
+  readonly folder?: string;
+  /** Where PCP is not installed, or its folder cannot be written, publishes nothing rather than throwing. */
+  readonly optional?: boolean;
+}
+
+/** Runs `work` on the folder. Undefined if that is optional, and the folder is missing or closed to us. */
+export function inFolder<Result>(
+  { folder, optional }: FolderOptions,
+  work: (folder: string) => Result,
+): Result | undefined {
+  try {
+    return work((folder ??= defaultFolder()));
+  } catch (error) {
+    if (!optional) throw error;
+    // A machine without PCP is expected. One where it cannot be used is worth a word.
+    if (folder === undefined || (errnoOf(error) && !existsSync(folder))) return undefined;
+    if (!errnoOf(error)) throw error;
+    warn(messageOf(error));
+    return undefined;
+  }
+}
+
+/**
+ * Puts a file that all can read in place of any other, whole and in one step, once `finish` has seen it. The agent
+ * never looks again at a file that it found empty or unreadable, so the draft has a name that it skips.
+ */
+export function replaceFile(path: string, content: string | Buffer, finish?: (fd: number) => void): void {
+  const draft = join(dirname(path), `.${randomUUID()}`);
+  const fd = openSync(draft, 'wx+', 0o600);
+  try {
+    writeFileSync(fd, content);
+    fchmodSync(fd, 0o644);
+    finish?.(fd);
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  } finally {
+    closeSync(fd);
+  }
+}
 
 /** The files that the agent exports from a folder, other than the one named. */
 export function liveNeighbours(folder: string, name: string): Claims[] {

@@ -27,6 +27,13 @@ export const INLINE_NAME_BYTES = 64;
 export const LABEL_JSON_BYTES = 244;
 /** String entries that each text value writes to in turn; see `TextCell`. */
 export const TEXT_RING = 16;
+/** Where an instance's entry has its id, and its name. */
+export const INSTANCE = { id: 12, name: 16 } as const;
+
+export const MAX_METRICS = 1023;
+export const MAX_LABELS = 255;
+/** The agent's time to fetch grows with the square of this, and pmcd serves nobody meanwhile. */
+export const MAX_VALUES = 50_000;
 
 /** Format 1 holds a name in its entry; later ones point to a string. */
 export const nameBytes = (version: number): number => (version === 1 ? INLINE_NAME_BYTES : 8);
@@ -60,13 +67,15 @@ export interface MetricSpec extends Described {
   readonly serial: number;
   /** Whether its values start as the sentinel. */
   readonly startsEmpty?: boolean;
+  /** What the values of a `double` start as, if not 0. */
+  readonly initial?: readonly number[];
 }
 
 export interface IndomSpec extends Described {
   readonly serial: number;
   readonly instances: readonly (Instance & { readonly labels?: Labels })[];
-  /** How many of them exist at first. The rest have no name yet, and keep room for later ones. */
-  readonly named: number;
+  /** For how many more there is room. */
+  readonly room?: number;
 }
 
 /** Everything that a file declares. */
@@ -77,6 +86,8 @@ export interface FileSpec {
   readonly labels?: Labels;
   readonly metrics: readonly MetricSpec[];
   readonly indoms: readonly IndomSpec[];
+  /** For how many labels of later instances there is room. */
+  readonly labelRoom?: number;
 }
 
 /** The name under which the agent exports a metric, less the leading `mmv.`. */
@@ -89,7 +100,8 @@ export function indomOf(file: FileSpec, { serial }: MetricSpec): IndomSpec | und
 }
 
 export function valueCount(file: FileSpec, metric: MetricSpec): number {
-  return indomOf(file, metric)?.instances.length ?? 1;
+  const indom = indomOf(file, metric);
+  return indom ? indom.instances.length + (indom.room ?? 0) : 1;
 }
 
 /** The text in a field of at most `size` bytes. */
@@ -97,4 +109,10 @@ export function readText(bytes: Buffer, at: number, size: number): string {
   const field = bytes.subarray(at, at + size);
   const end = field.indexOf(0);
   return field.toString('utf8', 0, end < 0 ? size : end);
+}
+
+/** The whole characters that fit in a field of `size` bytes. */
+export function cutText(text: string, size: number): string {
+  const field = Buffer.alloc(size - 1);
+  return field.toString('utf8', 0, field.write(text));
 }

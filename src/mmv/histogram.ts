@@ -2,15 +2,26 @@ import { SEMANTICS_CODES } from '../model/metric.js';
 import { parseUnits, type UnitsName } from '../model/units.js';
 import { cellAt, type Cell } from './cells.js';
 import { refuse } from './check.js';
-import type { Declaration, Instances, Metric, MetricOptions, Place } from './declaration.js';
+import {
+  warnOfUnknownMetricOptions,
+  type Declaration,
+  type Instances,
+  type LabelNames,
+  type Metric,
+  type MetricOptions,
+} from './declaration.js';
+import { Tracked, type Site } from './site.js';
 
 export interface Histogram {
   /** Counts a value, which must be finite and not negative. */
   observe(value: number): void;
 }
 
-export interface HistogramOptions<Given extends Instances> extends MetricOptions<Given> {
-  /** Upper bounds, rising. A last bucket, `inf`, counts everything. */
+export interface HistogramOptions<Given extends Instances, By extends LabelNames> extends MetricOptions<
+  Given,
+  By
+> {
+  /** Upper bounds, rising. A last bucket counts everything. */
   readonly buckets: readonly number[];
   /** Of the observed values. */
   readonly units?: UnitsName;
@@ -19,9 +30,11 @@ export interface HistogramOptions<Given extends Instances> extends MetricOptions
 }
 
 /** A distribution, as the metrics `.count`, `.sum` and `.bucket`. They take `item` and the two items after it. */
-export function histogram<const Given extends Instances = undefined>(
-  options: HistogramOptions<Given>,
-): Declaration<Metric<Histogram, Given>> {
+export function histogram<const Given extends Instances = undefined, const By extends LabelNames = undefined>(
+  options: HistogramOptions<Given, By>,
+): Declaration<Metric<Histogram, Given, By>> {
+  warnOfUnknownMetricOptions('histogram', options, ['buckets', 'units', 'leLabels']);
+  if (options.by?.includes('le')) refuse('a histogram cannot be by "le", which is the label of its buckets');
   const { units = 'none', leLabels = true } = options;
   if (
     !options.buckets.every(
@@ -32,7 +45,9 @@ export function histogram<const Given extends Instances = undefined>(
   }
   const bounds = [...options.buckets, Infinity];
   const buckets = bounds.map((bound) => {
-    const [name, le] = bound === Infinity ? ['inf', '+Inf'] : [String(bound), String(bound)];
+    const le = bound === Infinity ? '+Inf' : String(bound);
+    // With `by`, instances are named as the pipe agent names them.
+    const name = bound === Infinity && !options.by ? 'inf' : le;
     return { name, labels: leLabels ? { le } : undefined };
   });
   const count = { type: 'u64', semantics: SEMANTICS_CODES.counter, units: parseUnits('count') } as const;
@@ -43,32 +58,34 @@ export function histogram<const Given extends Instances = undefined>(
       { ...count, suffix: '.sum', type: 'double', units: parseUnits(units) },
       { ...count, suffix: '.bucket', buckets },
     ],
-    bind: (place) => new HistogramHandle(place, bounds),
+    bind: (site) => new HistogramHandle(site, bounds),
   };
 }
 
 class HistogramHandle implements Histogram {
-  private readonly count: Cell;
-  private readonly sum: Cell;
-  private readonly buckets: readonly Cell[];
+  private readonly cells: Tracked<{ count: Cell; sum: Cell; buckets: readonly Cell[] }>;
 
   constructor(
-    { memory, slots: [count, sum, ...buckets], shared }: Place,
+    site: Site,
     private readonly bounds: readonly number[],
   ) {
-    this.count = cellAt(memory, count.at, 'u64', shared);
-    this.sum = cellAt(memory, sum!.at, 'double', shared);
-    this.buckets = buckets.map(({ at }) => cellAt(memory, at, 'u64', shared));
+    const { shared } = site;
+    this.cells = new Tracked(site, ({ memory, slots: [count, sum, ...buckets] }) => ({
+      count: cellAt(memory, count.at, 'u64', shared),
+      sum: cellAt(memory, sum!.at, 'double', shared),
+      buckets: buckets.map(({ at }) => cellAt(memory, at, 'u64', shared)),
+    }));
   }
 
   observe(value: number): void {
     if (!Number.isFinite(value) || value < 0)
       refuse(`cannot observe ${value}: a histogram's sum is a counter`);
+    const { count, sum, buckets } = this.cells.get();
     // The agent reads from the lowest bucket up, so this order never shows one above the next.
     for (let index = this.bounds.length - 1; index >= 0 && value <= this.bounds[index]!; index--) {
-      this.buckets[index]!.add(1);
+      buckets[index]!.add(1);
     }
-    this.sum.add(value);
-    this.count.add(1);
+    sum.add(value);
+    count.add(1);
   }
 }

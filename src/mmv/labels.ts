@@ -1,6 +1,6 @@
 import { NO_INSTANCE } from '../model/ids.js';
-import { LABEL_LEVELS, type LabelLevel, type Labels, type LabelValue } from '../model/labels.js';
-import type { FileSpec } from './format.js';
+import { isLabelName, LABEL_LEVELS, type LabelLevel, type Labels, type LabelValue } from '../model/labels.js';
+import { LABEL_JSON_BYTES, type FileSpec } from './format.js';
 
 export interface LabelEntry {
   readonly level: number;
@@ -11,9 +11,24 @@ export interface LabelEntry {
   readonly value: LabelValue;
 }
 
-export const labelJson = ({ name, value }: LabelEntry): string => JSON.stringify({ [name]: value });
+/** Keeps room for a later label. It applies to nothing, as no instance has this id. */
+const SPARE: LabelEntry = {
+  level: LABEL_LEVELS.instances,
+  identity: 0,
+  instance: NO_INSTANCE,
+  name: 'spare',
+  value: null,
+};
 
-/** The file holds each label in an entry of its own. */
+export const labelJson = (name: string, value: LabelValue): string => JSON.stringify({ [name]: value });
+
+/** Whether an entry can hold each of them. */
+export const canStore = (labels: Labels): boolean =>
+  Object.entries(labels).every(
+    ([name, value]) => isLabelName(name) && Buffer.byteLength(labelJson(name, value)) < LABEL_JSON_BYTES,
+  );
+
+/** The file holds each label in an entry of its own. The spare ones come last. */
 export function labelEntries(file: FileSpec): LabelEntry[] {
   return [
     ...entries('cluster', file.cluster, file.labels),
@@ -22,6 +37,7 @@ export function labelEntries(file: FileSpec): LabelEntry[] {
       ...entries('indom', serial, labels),
       ...instances.flatMap((instance) => entries('instances', serial, instance.labels, instance.id)),
     ]),
+    ...Array<LabelEntry>(file.labelRoom ?? 0).fill(SPARE),
   ];
 }
 

@@ -26,13 +26,15 @@ function lowestVersion(file: FileSpec): number {
   const named = [...file.metrics, ...file.indoms.flatMap(({ instances }) => instances)];
   const hasLongName = named.some(({ name }) => Buffer.byteLength(name) >= INLINE_NAME_BYTES);
   // The name of a later instance may be long too.
-  const hasRoom = file.indoms.some(({ instances, named }) => named < instances.length);
+  const hasRoom = file.indoms.some(({ room }) => room);
   return hasLongName || hasRoom ? 2 : 1;
 }
 
 function entryCounts(file: FileSpec, version: number): Record<Section, number> {
   const { metrics, indoms } = file;
-  const instances = sum(indoms.map((indom) => indom.instances.length));
+  const instances = sum(indoms.map(({ instances, room = 0 }) => instances.length + room));
+  // See `InstanceTable` for why a domain that grows has two entries for each.
+  const doubled = sum(indoms.map(({ instances, room }) => (room ? instances.length + room : 0)));
   const names = version === 1 ? 0 : instances + metrics.length;
   const helps = [...metrics, ...indoms].flatMap(({ help, description }) => [help, description]);
   const texts = sum(
@@ -40,7 +42,7 @@ function entryCounts(file: FileSpec, version: number): Record<Section, number> {
   );
   return {
     indoms: indoms.length,
-    instances,
+    instances: instances + doubled,
     metrics: metrics.length,
     values: sum(metrics.map((metric) => valueCount(file, metric))),
     strings: names + helps.filter((text) => text !== undefined).length + texts * TEXT_RING,

@@ -10,6 +10,11 @@ const mmap = libc<
   (at: bigint | null, size: number, access: number, flags: number, fd: number, offset: number) => bigint
 >('void *mmap(void *at, size_t size, int access, int flags, int fd, long offset)');
 
+const munmap = libc<(at: bigint, size: number) => number>('int munmap(void *at, size_t size)');
+
+/** Gives back the addresses of blank memory once no handle can reach it. */
+const released = new FinalizationRegistry<[bigint, number]>((range) => munmap(...range));
+
 export interface Mapping {
   readonly memory: ArrayBuffer;
   /** Lets go of the file. Touching unmapped memory would kill the process, so blank memory takes its place. */
@@ -23,5 +28,9 @@ export function mapFile(fd: number, size: number): Mapping {
     return address;
   };
   const address = map(null, SHARED, fd);
-  return { memory: koffi.view(address, size), release: () => void map(address, FIXED_PRIVATE_ANONYMOUS, -1) };
+  const memory = koffi.view(address, size);
+  return {
+    memory,
+    release: () => released.register(memory, [map(address, FIXED_PRIVATE_ANONYMOUS, -1), size]),
+  };
 }

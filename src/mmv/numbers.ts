@@ -3,8 +3,16 @@ import { parseUnits, type UnitsName } from '../model/units.js';
 import { fitsType } from '../model/values.js';
 import { cellAt, isInteger, type Amount, type Cell } from './cells.js';
 import { refuse } from './check.js';
-import type { Declaration, Instances, Metric, MetricOptions, Place } from './declaration.js';
+import {
+  warnOfUnknownMetricOptions,
+  type Declaration,
+  type Instances,
+  type LabelNames,
+  type Metric,
+  type MetricOptions,
+} from './declaration.js';
 import type { NumberType } from './format.js';
+import { Tracked, type Site } from './site.js';
 
 type ValueOf<Type extends NumberType> = Type extends 'i64' | 'u64' ? bigint : number;
 
@@ -26,43 +34,51 @@ export interface Gauge<Value = number> {
 export interface CounterOptions<
   Given extends Instances,
   Type extends NumberType,
-> extends MetricOptions<Given> {
+  By extends LabelNames,
+> extends MetricOptions<Given, By> {
   readonly type?: Type;
   readonly units?: UnitsName;
 }
 
-export interface GaugeOptions<Given extends Instances, Type extends NumberType> extends CounterOptions<
-  Given,
-  Type
-> {
+export interface GaugeOptions<
+  Given extends Instances,
+  Type extends NumberType,
+  By extends LabelNames,
+> extends CounterOptions<Given, Type, By> {
   /** `discrete` suits a value that seldom changes, such as a setting. */
   readonly semantics?: 'instant' | 'discrete';
 }
 
 /** A total that only rises: by default a `u64` count. */
-export function counter<const Given extends Instances = undefined, Type extends NumberType = 'u64'>(
-  options: CounterOptions<Given, Type>,
-): Declaration<Metric<Counter<ValueOf<Type>>, Given>> {
+export function counter<
+  const Given extends Instances = undefined,
+  Type extends NumberType = 'u64',
+  const By extends LabelNames = undefined,
+>(options: CounterOptions<Given, Type, By>): Declaration<Metric<Counter<ValueOf<Type>>, Given, By>> {
+  warnOfUnknownMetricOptions('counter', options, ['type', 'units']);
   const { type = 'u64', units = 'count' } = options;
   checkType(type);
   return {
     options,
     parts: [{ type, semantics: SEMANTICS_CODES.counter, units: parseUnits(units) }],
-    bind: (place) =>
-      type === 'u64' && !place.shared ? new PlainCounterHandle(place) : new CounterHandle(place, type),
+    bind: (site) =>
+      type === 'u64' && site.fixed ? new PlainCounterHandle(site) : new CounterHandle(site, type),
   };
 }
 
 /** A value that rises and falls: by default a `double` without units. */
-export function gauge<const Given extends Instances = undefined, Type extends NumberType = 'double'>(
-  options: GaugeOptions<Given, Type>,
-): Declaration<Metric<Gauge<ValueOf<Type>>, Given>> {
+export function gauge<
+  const Given extends Instances = undefined,
+  Type extends NumberType = 'double',
+  const By extends LabelNames = undefined,
+>(options: GaugeOptions<Given, Type, By>): Declaration<Metric<Gauge<ValueOf<Type>>, Given, By>> {
+  warnOfUnknownMetricOptions('gauge', options, ['type', 'units', 'semantics']);
   const { type = 'double', units = 'none', semantics = 'instant' } = options;
   checkType(type);
   return {
     options,
     parts: [{ type, semantics: SEMANTICS_CODES[semantics], units: parseUnits(units), clearable: true }],
-    bind: (place) => (place.sentinel ? new ClearableGaugeHandle(place, type) : new GaugeHandle(place, type)),
+    bind: (site) => (site.sentinel ? new ClearableGaugeHandle(site, type) : new GaugeHandle(site, type)),
   };
 }
 
@@ -71,8 +87,8 @@ function checkType(type: string): void {
   if (!known.includes(type)) refuse(`unknown type "${type}": use one of ${known.join(', ')}`);
 }
 
-const cellOf = ({ memory, slots, shared }: Place, type: NumberType): Cell =>
-  cellAt(memory, slots[0].at, type, shared);
+const cellOf = (site: Site, type: NumberType): Tracked<Cell> =>
+  new Tracked(site, ({ memory, slots }) => cellAt(memory, slots[0].at, type, site.shared));
 
 /** One NaN would spoil a total for good. */
 const isAddable = (amount: Amount, whole: boolean): boolean =>
@@ -85,21 +101,23 @@ function refuseAmount(amount: Amount, whole: boolean): never {
 }
 
 class CounterHandle implements Counter<Amount> {
-  private readonly cell: Cell;
+  private readonly cell: Tracked<Cell>;
   private readonly whole: boolean;
+  private readonly zero: Amount;
 
-  constructor(place: Place, type: NumberType) {
-    this.cell = cellOf(place, type);
+  constructor(site: Site, type: NumberType) {
+    this.cell = cellOf(site, type);
+    this.zero = type === 'i64' || type === 'u64' ? 0n : 0;
     this.whole = isInteger(type);
   }
 
   add(amount: Amount = 1): void {
     if (!isAddable(amount, this.whole) || amount < 0) refuseAmount(amount, this.whole);
-    this.cell.add(amount);
+    this.cell.get().add(amount);
   }
 
   get(): Amount {
-    return this.cell.get();
+    return this.cell.ifPresent()?.get() ?? this.zero;
   }
 }
 
@@ -108,9 +126,10 @@ class PlainCounterHandle extends CounterHandle {
   // With `declare` it is assigned only once, so V8 can treat it as a constant.
   declare private readonly total: BigUint64Array;
 
-  constructor(place: Place) {
-    super(place, 'u64');
-    this.total = new BigUint64Array(place.memory, place.slots[0].at, 1);
+  constructor(site: Site) {
+    super(site, 'u64');
+    const { memory, slots } = site.findOrAdd();
+    this.total = new BigUint64Array(memory, slots[0].at, 1);
   }
 
   override add(amount: Amount = 1): void {
@@ -123,14 +142,14 @@ class PlainCounterHandle extends CounterHandle {
 }
 
 class GaugeHandle implements Gauge<Amount> {
-  private readonly cell: Cell;
+  private readonly cell: Tracked<Cell>;
   private readonly whole: boolean;
 
   constructor(
-    place: Place,
+    site: Site,
     private readonly type: NumberType,
   ) {
-    this.cell = cellOf(place, type);
+    this.cell = cellOf(site, type);
     this.whole = isInteger(type);
   }
 
@@ -139,12 +158,12 @@ class GaugeHandle implements Gauge<Amount> {
       ? fitsType(this.type, value)
       : typeof value === 'number' || typeof value === 'bigint';
     if (!fits) refuse(`${value} does not fit a gauge of type ${this.type}`);
-    this.cell.set(value);
+    this.cell.get().set(value);
   }
 
   add(amount: Amount = 1): void {
     if (!isAddable(amount, this.whole)) refuseAmount(amount, this.whole);
-    this.cell.add(amount);
+    this.cell.get().add(amount);
   }
 
   clear(): void {
@@ -152,42 +171,43 @@ class GaugeHandle implements Gauge<Amount> {
   }
 
   get(): Amount | undefined {
-    return this.cell.get();
+    return this.cell.ifPresent()?.get();
   }
 }
 
 /** "No value" is all eight bytes set, even for a type that uses only four of them. */
 class ClearableGaugeHandle extends GaugeHandle {
-  private readonly bits: BigInt64Array;
-  private readonly words: Int32Array;
+  private readonly views: Tracked<{ bits: BigInt64Array; words: Int32Array }>;
   private readonly narrow: boolean;
 
-  constructor(place: Place, type: NumberType) {
-    super(place, type);
-    this.bits = new BigInt64Array(place.memory, place.slots[0].at, 1);
-    this.words = new Int32Array(place.memory, place.slots[0].at, 2);
+  constructor(site: Site, type: NumberType) {
+    super(site, type);
+    this.views = new Tracked(site, ({ memory, slots }) => ({
+      bits: new BigInt64Array(memory, slots[0].at, 1),
+      words: new Int32Array(memory, slots[0].at, 2),
+    }));
     this.narrow = type === 'i32' || type === 'u32' || type === 'float';
   }
 
   override set(value: Amount): void {
     super.set(value);
-    if (this.narrow) this.words[1] = 0;
+    if (this.narrow) this.views.get().words[1] = 0;
   }
 
   override add(amount?: Amount): void {
-    if (this.isClear()) Atomics.compareExchange(this.bits, 0, -1n, 0n);
+    const { bits, words } = this.views.get();
+    if (isClear(words)) Atomics.compareExchange(bits, 0, -1n, 0n);
     super.add(amount);
   }
 
   override clear(): void {
-    this.bits[0] = -1n;
+    this.views.ifPresent()?.bits.fill(-1n);
   }
 
   override get(): Amount | undefined {
-    return this.isClear() ? undefined : super.get();
-  }
-
-  private isClear(): boolean {
-    return this.words[0] === -1 && this.words[1] === -1;
+    const words = this.views.ifPresent()?.words;
+    return !words || isClear(words) ? undefined : super.get();
   }
 }
+
+const isClear = (words: Int32Array): boolean => words[0] === -1 && words[1] === -1;

@@ -1,14 +1,18 @@
 import { MAX_CLUSTER, MAX_ITEM } from '../model/ids.js';
-import type { Labels } from '../model/labels.js';
+import { isLabelName, type Labels } from '../model/labels.js';
 import { isMetricName } from '../model/metric.js';
+import { warnOfUnknownOptions } from '../model/options.js';
 import { checkValueCount, checkWhole, refuse } from './check.js';
-import type { Declaration, InstanceDomain, Part } from './declaration.js';
-import { exportedName, FLAGS, type FileSpec, type IndomSpec, type MetricSpec } from './format.js';
-import { bucketName, InstanceNames } from './instance-names.js';
+import type { Declaration, InstanceDomain, MetricOptions, Part } from './declaration.js';
+import type { Image, Slot } from './encode.js';
+import type { FolderOptions } from './folder.js';
+import { exportedName, FLAGS, MAX_LABELS, type FileSpec, type IndomSpec, type MetricSpec } from './format.js';
+import { bucketName, InstanceNames } from './instances/names.js';
+import { labelEntries } from './labels.js';
 
 export type Declarations = Readonly<Record<string, Declaration>>;
 
-export interface MmvOptions<Declared extends Declarations = Declarations> {
+export interface MmvOptions<Declared extends Declarations = Declarations> extends FolderOptions {
   /** The file's id among the host's MMV files: from 1 to 4095, or to 2047 if it has instances. */
   readonly cluster: number;
   readonly metrics: Declared;
@@ -21,8 +25,26 @@ export interface MmvOptions<Declared extends Declarations = Declarations> {
   readonly sentinel?: boolean;
   /** Makes updates atomic, and lets other threads and processes call `joinMmv`. */
   readonly shared?: boolean;
-  /** By default `$PCP_TMP_DIR/mmv`, where the agent looks. */
-  readonly folder?: string;
+}
+
+const OPTIONS = ['cluster', 'metrics', 'labels', ...Object.keys(FLAGS), 'shared', 'folder', 'optional'];
+const DOMAIN_OPTIONS = [
+  'serial',
+  'names',
+  'max',
+  'fallback',
+  'help',
+  'description',
+  'labels',
+  'instanceLabels',
+];
+const DEFAULT_MAX = 100;
+
+export interface Plan {
+  readonly spec: FileSpec;
+  readonly metrics: readonly PlannedMetric[];
+  readonly shared: boolean;
+  readonly sentinel: boolean;
 }
 
 /** A declaration with all of its ids worked out. */
@@ -30,17 +52,34 @@ export interface PlannedMetric {
   readonly name: string;
   readonly declaration: Declaration;
   readonly domain: InstanceDomain | undefined;
+  /** The labels that its instances are named for. Its domain then keeps its last place for `overflow`. */
+  readonly by: readonly string[] | undefined;
   readonly parts: readonly (Part & MetricSpec)[];
 }
 
 /** Serials from here on come from items, and so stay the same when other metrics come and go. */
-const FIRST_IMPLIED_SERIAL = MAX_ITEM + 1;
+export const FIRST_IMPLIED_SERIAL = MAX_ITEM + 1;
 
 export const capacityOf = (domain: InstanceDomain): number => domain.max ?? domain.names.length;
 
-/** Turns typed declarations into the file that holds them. */
-export function planFile(name: string, options: MmvOptions): { spec: FileSpec; planned: PlannedMetric[] } {
-  const { cluster, labels } = options;
+const roomOf = (domain: InstanceDomain): number => capacityOf(domain) - domain.names.length;
+
+/** The values of one instance: for each part in turn one, or one for each bucket. */
+export function slotsOf(
+  slots: Image['slots'],
+  { parts }: PlannedMetric,
+  position: number,
+): [Slot, ...Slot[]] {
+  return parts.flatMap(({ item, buckets }) => {
+    const each = buckets?.length ?? 1;
+    return slots.get(item)!.slice(position * each, (position + 1) * each);
+  }) as [Slot, ...Slot[]];
+}
+
+/** Turns typed declarations into the file that holds them. `caller` is the function that was given them. */
+export function planFile(caller: string, name: string, options: MmvOptions): Plan {
+  warnOfUnknownOptions(`${caller}("${name}")`, options, OPTIONS);
+  const { cluster, labels, shared = false, sentinel = false } = options;
   // With 0 the agent would pick another cluster whenever files come and go.
   checkWhole('the cluster', cluster, 1, MAX_CLUSTER);
   const flags = Object.entries(FLAGS).reduce(
@@ -57,19 +96,24 @@ export function planFile(name: string, options: MmvOptions): { spec: FileSpec; p
   // Before room is made for them.
   checkValueCount(planned.reduce((sum, metric) => sum + valuesOf(metric), 0));
   const indoms = [...[...domains].map(indomOfDomain), ...planned.flatMap(indomsOfBuckets)];
-  return { spec: { name, cluster, flags, labels, metrics, indoms }, planned };
+  const spec = { name, cluster, flags, labels, metrics, indoms };
+  const wanted = planned.reduce((sum, metric) => sum + laterLabelsOf(metric), 0);
+  const labelRoom = Math.max(0, Math.min(wanted, MAX_LABELS - labelEntries(spec).length));
+  return { spec: { ...spec, labelRoom }, metrics: planned, shared, sentinel };
 }
 
-function checkName(name: string): void {
+export function checkName(name: string): void {
   if (isMetricName(name)) return;
   refuse(`"mmv.${name}" is not a metric name: each word must be a letter, then letters, digits or "_"`);
 }
 
 function planMetric(name: string, declaration: Declaration, { shared, sentinel }: MmvOptions): PlannedMetric {
-  const { item, help, description = help, labels } = declaration.options;
+  const { item, help, description = help, labels, by } = declaration.options;
   checkWhole(`the item of metric "${name}"`, item, 0, MAX_ITEM + 1 - declaration.parts.length);
   if (shared && declaration.exclusive) refuse(`the live timer "${name}" cannot be in a shared file`);
-  const domain = domainOf(name, declaration);
+  if (Array.isArray(labels)) refuse(`the labels of "${name}" must have values; for a list of names, use by`);
+  const domain =
+    by === undefined ? domainOf(name, declaration.options) : domainOfLabels(name, declaration.options);
   const parts = declaration.parts.map((part, index) => {
     const startsEmpty = sentinel && part.clearable;
     if (startsEmpty && part.type === 'i64')
@@ -86,10 +130,10 @@ function planMetric(name: string, declaration: Declaration, { shared, sentinel }
       labels,
     };
   });
-  return { name, declaration, domain, parts };
+  return { name, declaration, domain, by, parts };
 }
 
-function domainOf(name: string, { options: { item, instances } }: Declaration): InstanceDomain | undefined {
+function domainOf(name: string, { item, instances }: MetricOptions): InstanceDomain | undefined {
   if (instances === undefined) return undefined;
   if (Array.isArray(instances)) return { serial: FIRST_IMPLIED_SERIAL + item, names: instances };
   const domain = instances as InstanceDomain;
@@ -99,7 +143,23 @@ function domainOf(name: string, { options: { item, instances } }: Declaration): 
   return domain;
 }
 
+function domainOfLabels(
+  name: string,
+  { item, instances, by, max = DEFAULT_MAX }: MetricOptions,
+): InstanceDomain {
+  if (instances !== undefined) refuse(`"${name}" has both by and instances; give only one`);
+  if (!Array.isArray(by) || by.length === 0) refuse(`the by of "${name}" must be a list of label names`);
+  (by as unknown[]).forEach((label, index, all) => {
+    if (typeof label !== 'string' || !isLabelName(label))
+      refuse(`the label name "${String(label)}" of "${name}" must be a letter, then letters, digits or "_"`);
+    if (all.indexOf(label) < index) refuse(`"${name}" is by "${label}" twice`);
+  });
+  checkWhole(`the max of "${name}"`, max, 1, Infinity);
+  return { serial: FIRST_IMPLIED_SERIAL + item, names: [], max: max + 1 };
+}
+
 function checkDomain(domain: InstanceDomain): void {
+  warnOfUnknownOptions(`instanceDomain({ serial: ${domain.serial} })`, domain, DOMAIN_OPTIONS);
   const { names, serial, fallback, instanceLabels = {} } = domain;
   const capacity = capacityOf(domain);
   if (capacity === 0)
@@ -109,11 +169,9 @@ function checkDomain(domain: InstanceDomain): void {
   for (const name of names) {
     const fault = known.fault(name);
     if (fault) refuse(`the instance name "${name}" ${fault}`);
-    known.add(name);
+    known.add(name, known.size);
   }
-  const stranger = [fallback ?? [], Object.keys(instanceLabels)]
-    .flat()
-    .find((name) => !known.positions.has(name));
+  const stranger = [fallback ?? [], Object.keys(instanceLabels)].flat().find((name) => !known.has(name));
   if (stranger !== undefined) refuse(`"${stranger}" is not among the names of instance domain ${serial}`);
 }
 
@@ -123,14 +181,18 @@ function valuesOf({ domain, parts }: PlannedMetric): number {
   );
 }
 
+/** How many labels the instances that are added later could have in all. */
+function laterLabelsOf({ domain, by = [], parts }: PlannedMetric): number {
+  const buckets = parts.flatMap((part) => part.buckets ?? []);
+  const each = buckets.reduce((sum, { labels }) => sum + by.length + (labels ? 1 : 0), by.length);
+  return domain ? each * roomOf(domain) : 0;
+}
+
 function indomOfDomain(domain: InstanceDomain): IndomSpec {
   const { serial, names, help, description, labels } = domain;
   const labelsByName = new Map(Object.entries(domain.instanceLabels ?? {}));
-  const instances = Array.from({ length: capacityOf(domain) }, (_, id) => {
-    const name = names[id] ?? '';
-    return { id, name, labels: labelsByName.get(name) };
-  });
-  return { serial, help, description, labels, instances, named: names.length };
+  const instances = names.map((name, id) => ({ id, name, labels: labelsByName.get(name) }));
+  return { serial, help, description, labels, instances, room: roomOf(domain) };
 }
 
 function indomsOfBuckets({ domain, parts }: PlannedMetric): IndomSpec[] {
@@ -140,10 +202,10 @@ function indomsOfBuckets({ domain, parts }: PlannedMetric): IndomSpec[] {
     const instances = parents.flatMap((parent, position) =>
       buckets.map((bucket, index) => ({
         id: position * buckets.length + index,
-        name: parent?.name === '' ? '' : bucketName(parent?.name, bucket.name),
+        name: bucketName(parent?.name, bucket.name),
         labels: { ...parent?.labels, ...bucket.labels },
       })),
     );
-    return { serial, labels: domain?.labels, instances, named: (domain?.names.length ?? 1) * buckets.length };
+    return { serial, labels: domain?.labels, instances, room: domain && roomOf(domain) * buckets.length };
   });
 }

@@ -2,8 +2,16 @@ import { SEMANTICS_CODES } from '../model/metric.js';
 import { parseUnits } from '../model/units.js';
 import { cellAt, type Cell } from './cells.js';
 import { refuse } from './check.js';
-import type { Declaration, Instances, Metric, MetricOptions, Place } from './declaration.js';
+import {
+  warnOfUnknownMetricOptions,
+  type Declaration,
+  type Instances,
+  type LabelNames,
+  type Metric,
+  type MetricOptions,
+} from './declaration.js';
 import { ElapsedCell, wallMicroseconds } from './elapsed-cell.js';
+import { Tracked, type Site } from './site.js';
 
 export interface Interval extends Disposable {
   /** Ends it, the first time that it is called. */
@@ -21,7 +29,10 @@ export interface Timer {
   get(): bigint;
 }
 
-export interface TimerOptions<Given extends Instances> extends MetricOptions<Given> {
+export interface TimerOptions<Given extends Instances, By extends LabelNames> extends MetricOptions<
+  Given,
+  By
+> {
   /**
    * Shows time passing while an interval is open, which suits long jobs. A fetch at the very moment of a start or
    * stop can then read too low or too high. By default an interval counts once it ends, and the total never falls.
@@ -30,14 +41,15 @@ export interface TimerOptions<Given extends Instances> extends MetricOptions<Giv
 }
 
 /** The time spent on something, as a counter of microseconds. */
-export function timer<const Given extends Instances = undefined>(
-  options: TimerOptions<Given>,
-): Declaration<Metric<Timer, Given>> {
+export function timer<const Given extends Instances = undefined, const By extends LabelNames = undefined>(
+  options: TimerOptions<Given, By>,
+): Declaration<Metric<Timer, Given, By>> {
+  warnOfUnknownMetricOptions('timer', options, ['live']);
   return {
     options,
     parts: [{ type: 'elapsed', semantics: SEMANTICS_CODES.counter, units: parseUnits('usec') }],
     exclusive: options.live,
-    bind: (place) => (options.live ? new LiveTimerHandle(place) : new TimerHandle(place)),
+    bind: (site) => (options.live ? new LiveTimerHandle(site) : new TimerHandle(site)),
   };
 }
 
@@ -51,12 +63,12 @@ function interval(end: () => void): Interval {
 }
 
 class TimerHandle implements Timer {
-  private readonly total: Cell;
+  private readonly total: Tracked<Cell>;
   /** The part of a microsecond not yet counted, so that very short intervals add up too. */
   private remainder = 0;
 
-  constructor({ memory, slots, shared }: Place) {
-    this.total = cellAt(memory, slots[0].at, 'i64', shared);
+  constructor(site: Site) {
+    this.total = new Tracked(site, ({ memory, slots }) => cellAt(memory, slots[0].at, 'i64', site.shared));
   }
 
   start(): Interval {
@@ -81,23 +93,23 @@ class TimerHandle implements Timer {
     const microseconds = this.remainder + milliseconds * 1000;
     const whole = Math.floor(microseconds);
     this.remainder = microseconds - whole;
-    this.total.add(whole);
+    this.total.get().add(whole);
   }
 
   get(): bigint {
-    return BigInt(this.total.get());
+    return BigInt(this.total.ifPresent()?.get() ?? 0);
   }
 }
 
 /** The file can show only one interval running, so the time of the others joins the total at each start and stop. */
 class LiveTimerHandle extends TimerHandle {
-  private readonly cell: ElapsedCell;
+  private readonly cell: Tracked<ElapsedCell>;
   private running = 0;
   private settledAt = 0;
 
-  constructor(place: Place) {
-    super(place);
-    this.cell = new ElapsedCell(place.memory, place.slots[0].at);
+  constructor(site: Site) {
+    super(site);
+    this.cell = new Tracked(site, ({ memory, slots }) => new ElapsedCell(memory, slots[0].at));
   }
 
   override start(): Interval {
@@ -110,6 +122,7 @@ class LiveTimerHandle extends TimerHandle {
     const accrued = Math.round(this.running * (now - this.settledAt) * 1000);
     this.settledAt = now;
     this.running += change;
-    this.cell.set(this.cell.get() + BigInt(accrued), BigInt(this.running > 0 ? wallMicroseconds() : 0));
+    const cell = this.cell.get();
+    cell.set(cell.get() + BigInt(accrued), BigInt(this.running > 0 ? wallMicroseconds() : 0));
   }
 }

@@ -1,11 +1,12 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freePort } from '../../scripts/private-pmcd.js';
 import { alwaysOnHost } from '../agent/always-on/always-on-host.js';
 import { exampleCommand, requestLine } from '../extract/samples.js';
-import { FOR_PMPROXY, daemon, startPmlogger, startPmproxy, textAt } from '../support/consumers.js';
+import { FOR_PMPROXY, daemon, startPmlogger, startPmproxy } from '../support/consumers.js';
 import { hasProgram, isRoot, run, tempFolder } from '../support/programs.js';
+import { startPrometheus } from './prometheus.js';
 
 const KEY_SERVER = ['valkey-server', 'redis-server'].find(hasProgram);
 
@@ -38,33 +39,6 @@ async function startKeyServer() {
   ]);
   await expect.poll(server.output).toMatch(/ready to accept/i);
   return port;
-}
-
-/** Gives a function that evaluates PromQL, to one number for each `hostname`. */
-async function startPrometheus(proxies) {
-  const folder = tempFolder();
-  const address = `127.0.0.1:${await freePort()}`;
-  const targets = proxies.map(({ port }) => `127.0.0.1:${port}`);
-  const job = {
-    job_name: 'pcp',
-    scrape_interval: '2s',
-    params: { names: ['pipe.metrics'] },
-    static_configs: [{ targets }],
-  };
-  writeFileSync(join(folder, 'prometheus.yml'), JSON.stringify({ scrape_configs: [job] }));
-  daemon([
-    'prometheus',
-    `--config.file=${folder}/prometheus.yml`,
-    `--storage.tsdb.path=${folder}/data`,
-    `--web.listen-address=${address}`,
-  ]);
-  return async (query) => {
-    const answer = await textAt(`http://${address}/api/v1/query?${new URLSearchParams({ query })}`);
-    const results = answer ? JSON.parse(answer).data.result : [];
-    return Object.fromEntries(
-      results.map(({ metric, value }) => [metric.hostname ?? 'all', Number(value[1])]),
-    );
-  };
 }
 
 test.skipIf(!isRoot || !KEY_SERVER)("one pmseries query returns two hosts' values", async () => {
@@ -104,7 +78,10 @@ test.skipIf(!isRoot || !hasProgram('prometheus'))(
       await webServer('web1', [...taking('0.100', 2), ...taking('0.200', 6)]),
       await webServer('web2', taking('2.000', 4)),
     ];
-    const query = await startPrometheus([await startPmproxy(hosts[0]), await startPmproxy(hosts[1])]);
+    const query = await startPrometheus('pipe.metrics', [
+      await startPmproxy(hosts[0]),
+      await startPmproxy(hosts[1]),
+    ]);
 
     // Prometheus interpolates: web1's median is the second of the six values from 0.1 to 0.25.
     await expect

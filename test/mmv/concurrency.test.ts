@@ -1,8 +1,9 @@
-import { expect, test } from 'vitest';
-import { counter, joinMmv, openMmv } from '../../src/mmv/index.js';
+import { rmSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { counter, histogram, joinMmv, openMmv } from '../../src/mmv/index.js';
 import { withLock } from '../../src/mmv/lock.js';
 import { run } from '../support/programs.js';
-import { fixture, startScript, useMmvHost } from './host.js';
+import { catchWarnings, closing, fixture, startScript, useMmvHost } from './host.js';
 
 const host = useMmvHost();
 
@@ -57,6 +58,7 @@ test.each(['threads', 'cluster processes'])(
       expect([metric, await host.values(`mmv.crowd.${metric}`)]).toEqual([metric, String(total)]);
     }
     expect(Object.values(await host.values('mmv.crowd.named'))).toEqual(Array(500).fill('2000'));
+    expect(await host.values('mmv.crowd.labelled')).toEqual({ kept: '1000000' });
   },
 );
 
@@ -77,6 +79,74 @@ test("a joiner's close leaves the file to its owner", async () => {
   joiner.close();
   owner.metrics.hits.add();
   expect(await host.values('mmv.app.hits')).toBe('2');
+});
+
+describe('with a worker that has joined', () => {
+  const options = {
+    cluster: 7,
+    shared: true,
+    process: true,
+    metrics: {
+      total: counter({ item: 1 }),
+      hits: counter({ item: 2, by: ['route'], max: 2 }),
+      wait: histogram({ item: 3, buckets: [] }),
+    },
+  };
+  function begin() {
+    const opener = closing(openMmv('app', options));
+    const worker = closing(joinMmv('app', options)).metrics;
+    const cart = worker.hits.labels({ route: '/cart' });
+    const update = () => [worker.total.add(), cart.add(), worker.wait.observe(1)];
+    update();
+    return { opener, worker, cart, update };
+  }
+
+  test.each([
+    ['is replaced', () => {}],
+    ['closes, and another opens', (opener) => opener.close()],
+  ])('its next update reaches the new file when the opener %s', async (_how, end) => {
+    const { opener, update } = begin();
+    const before = await host.ids('mmv.app.hits');
+    end(opener);
+    // This takes the position that /cart had.
+    closing(openMmv('app', options)).metrics.hits.labels({ route: '/new' }).add(5);
+    update();
+    expect(await host.values('mmv.app.hits')).toEqual({ '/new': '5', '/cart': '1' });
+    expect([await host.values('mmv.app.total'), await host.values('mmv.app.wait.count')]).toEqual(['1', '1']);
+    expect(await host.ids('mmv.app.hits')).toMatchObject(before);
+  });
+
+  test('it finds the new file by itself if the old one was deleted', async () => {
+    const { opener, update } = begin();
+    rmSync(opener.path);
+    const { total } = closing(openMmv('app', options)).metrics;
+    await expect.poll(() => update() && total.get()).toBeGreaterThan(0n);
+    expect(await host.values('mmv.app.hits')).toEqual({ '/cart': String(total.get()) });
+  });
+
+  test('it warns once of a file that is declared differently, and joins a later one that is not', async () => {
+    const warnings = catchWarnings();
+    const { update } = begin();
+    closing(openMmv('app', { ...options, metrics: { total: counter({ item: 1 }) } }));
+    update();
+    update();
+    expect(await host.values('mmv.app.total')).toBe('0');
+    const { total } = closing(openMmv('app', options)).metrics;
+    await expect.poll(() => update() && total.get()).toBeGreaterThan(0n);
+    expect(warnings).toEqual([expect.stringMatching(/updates are lost: .* was declared differently/)]);
+  });
+
+  test("its handle does not add to the instance that took a removed one's room", async () => {
+    const { opener, cart } = begin();
+    const { hits } = opener.metrics;
+    hits.labels({ route: '/a' }).add(10);
+    expect(hits.remove({ route: '/cart' })).toBe(true);
+    hits.labels({ route: '/b' }).add(20);
+    cart.add();
+    hits.remove({ route: '/a' });
+    cart.add(3);
+    expect(await host.values('mmv.app.hits')).toEqual({ '/b': '20', overflow: '1', '/cart': '3' });
+  });
 });
 
 test('a lock whose holder died is taken over, then freed', () => {

@@ -15,7 +15,7 @@ test('the example server counts what it serves, and tidies up', async () => {
 
   await expect.poll(() => read('latency.count')).toBe('4');
   expect(await read('requests')).toEqual({ '/': '1', '/slow': '2', unknown: '1' });
-  expect(await read('responses')).toEqual({ 200: '3', 404: '1', other: '0' });
+  expect(await read('responses')).toEqual({ 'GET::200': '3', 'GET::404': '1' });
   expect(await read('sent')).toBe(String(contents.join('').length));
   expect(await read('active')).toBe('0');
   expect(await read('version')).toBe(`"${process.version}"`);
@@ -23,5 +23,5 @@ test('the example server counts what it serves, and tidies up', async () => {
 
   server.child.kill();
   expect(await server.done).toMatchObject({ status: 0, stderr: '' });
-  expect(readdirSync(host.folder)).toEqual([]);
+  expect(readdirSync(host.folder)).toEqual(['.webapp.ids']);
 });

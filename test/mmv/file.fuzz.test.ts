@@ -27,7 +27,7 @@ const file = fc
   .map(({ indoms, metrics, ...rest }) => ({
     ...rest,
     name: 'app',
-    indoms: indoms.map((indom, index) => ({ ...indom, serial: index + 1, named: indom.instances.length })),
+    indoms: indoms.map((indom, index) => ({ ...indom, serial: index + 1 })),
     metrics: metrics.map((metric, item) => ({
       ...metric,
       item,

@@ -8,12 +8,14 @@ import { run, start } from '../support/programs.js';
 
 export const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
 
+const HOST_LABELS = ['agent', 'domainname', 'groupid', 'hostname', 'machineid', 'userid'];
+
 /** A private pmcd with the stock mmv agent, which this process and its children publish to. Each test finds it empty. */
-export function useMmvHost() {
-  let pmcd;
+export function useMmvHost({ agents = [], namespace = [], tcp } = {}) {
   const host = {
     folder: '',
-    tool: (program, ...args) => run([program, '-h', pmcd.host, ...args]),
+    pmcd: undefined,
+    tool: (program, ...args) => run([program, '-h', host.pmcd.host, ...args]),
     pminfo: async (...args) => (await host.tool('pminfo', ...args)).stdout,
     names: async () => (await host.pminfo('mmv')).match(/^mmv\.(?!control\.).*/gm) ?? [],
     /** The value as pminfo prints it, or one for each instance name. */
@@ -25,6 +27,16 @@ export function useMmvHost() {
         ? found[0]?.[2]
         : Object.fromEntries(found.map((match) => match.slice(1)));
     },
+    async ids(metric) {
+      const found = (await host.pminfo('-f', metric)).matchAll(/inst \[(\d+) or "(.*?)"\] value/g);
+      return Object.fromEntries([...found].map(([, id, name]) => [name, Number(id)]));
+    },
+    /** For each instance, the labels that the host did not add. */
+    async labels(metric) {
+      const found = (await host.pminfo('-l', metric)).matchAll(/ or "(.*?)"\] labels (.*)/g);
+      const own = (key, value) => (HOST_LABELS.includes(key) ? undefined : value);
+      return Object.fromEntries([...found].map(([, name, json]) => [name, JSON.parse(json, own)]));
+    },
   };
   beforeAll(async () => {
     const folder = makeHostFolder();
@@ -32,19 +44,34 @@ export function useMmvHost() {
     host.folder = join(folder, 'mmv');
     mkdirSync(host.folder);
     const env = { PCP_TMP_DIR: folder };
-    pmcd = await startPmcd({
+    host.pmcd = await startPmcd({
       folder,
       env,
-      agents: [`mmv 70 dso mmv_init ${agent}`],
-      namespace: ['mmv 70:*:*'],
+      tcp,
+      agents: [`mmv 70 dso mmv_init ${agent}`, ...agents],
+      namespace: ['mmv 70:*:*', ...namespace],
     });
     vi.stubEnv('PCP_TMP_DIR', folder);
   });
   afterEach(() => {
     for (const name of readdirSync(host.folder)) rmSync(join(host.folder, name), { recursive: true });
   });
-  afterAll(() => pmcd.stop());
+  afterAll(() => host.pmcd.stop());
   return host;
+}
+
+/** The messages of the warnings that this process emits during the current test. */
+export function catchWarnings() {
+  const messages = [];
+  const spy = vi.spyOn(process, 'emitWarning').mockImplementation((message) => messages.push(message));
+  onTestFinished(() => spy.mockRestore());
+  return messages;
+}
+
+/** Closes it when the test ends. */
+export function closing(opened) {
+  onTestFinished(() => opened.close());
+  return opened;
 }
 
 /** Starts a script, and waits for its first line. It is killed when the test ends. */

@@ -48,7 +48,11 @@ test('a later instance keeps totals and handles, and joins every metric of its d
   });
   expect(await host.pminfo('-l', 'mmv.app.wait.bucket')).toMatch(/"kiosk::inf"\] labels .*"le":"\+Inf"/);
   const dump = await run([join(pcpSetting('PCP_PMDAS_DIR'), 'mmv/mmvdump'), path]);
-  expect(dump).toMatchObject({ status: 0, stdout: expect.stringContaining(`orders[1 or "${kiosk}"] = 2`) });
+  const id = (await host.ids('mmv.app.orders'))[kiosk];
+  expect(dump).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining(`orders[${id} or "${kiosk}"] = 2`),
+  });
 });
 
 test('a metric with no instances yet has help, and no values', async () => {
@@ -95,4 +99,29 @@ test("a later name must leave room for its histogram's buckets", async () => {
   expect(() => wait.addInstance('x'.repeat(251))).toThrow('too long to name its buckets');
   wait.addInstance('x'.repeat(250)).observe(1);
   expect(await host.values('mmv.app.wait.bucket')).toEqual({ [`${'x'.repeat(250)}::inf`]: '1' });
+});
+
+test('a removed instance leaves every metric of its domain, and a declared one stays', async () => {
+  const instances = instanceDomain({ serial: 1, names: ['web'], max: 3 });
+  const { orders, wait } = open({
+    orders: counter({ item: 1, instances }),
+    wait: histogram({ item: 2, instances, buckets: [] }),
+  }).metrics;
+  orders.addInstance('a').add(1);
+  orders.addInstance('b').add(2);
+  wait.addInstance('a').observe(1);
+  expect([orders.removeInstance('a'), wait.removeInstance('a')]).toEqual([true, false]);
+  expect(() => orders.removeInstance('web')).toThrow('only added ones can be removed');
+  expect(() => wait.instance('a')).toThrow('has no instance "a"');
+  wait.addInstance('c');
+  expect(await host.values('mmv.app.orders')).toEqual({ web: '0', b: '2', c: '0' });
+  expect(await host.values('mmv.app.wait.bucket')).toEqual({ 'web::inf': '0', 'b::inf': '0', 'c::inf': '0' });
+});
+
+test("a histogram's domain may have room for more buckets than the file has labels", async () => {
+  const instances = instanceDomain({ serial: 1, names: [], max: 200 });
+  const { wait } = open({ wait: histogram({ item: 1, instances, buckets: [1] }) }).metrics;
+  for (let index = 0; index < 200; index++) wait.addInstance(`n${index}`);
+  const labels = Object.values(await host.labels('mmv.app.wait.bucket'));
+  expect([labels.length, labels.filter(({ le }) => le).length]).toEqual([400, 254]);
 });

@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { fixture } from './host.js';
 
 const PREAMBLE = `
-import { counter, gauge, histogram, instanceDomain, joinMmv, openMmv, text, timer } from 'pcp-pipe/mmv';
+import { counter, gauge, histogram, instanceDomain, joinMmv, openMmv, publishRegistry, text, timer } from 'pcp-pipe/mmv';
+import { register } from 'prom-client';
 const routes = instanceDomain({ serial: 1, names: ['other'], max: 9, fallback: 'other' });
 using shop = openMmv('shop', { cluster: 321, metrics: {
   orders: counter({ item: 1, help: 'Orders taken', instances: ['web', 'phone'] }),
@@ -11,9 +12,13 @@ using shop = openMmv('shop', { cluster: 321, metrics: {
   users: counter({ item: 3, type: 'double', instances: instanceDomain({ serial: 2, names: [], max: 9 }) }),
   load: gauge({ item: 4 }), state: text({ item: 5 }), spent: timer({ item: 6 }),
   wait: histogram({ item: 7, buckets: [1], instances: routes }),
+  calls: counter({ item: 10, by: ['method', 'status'], max: 9 }), took: histogram({ item: 11, buckets: [1], by: ['route'] }),
 } });`;
 
 const SOUND = [
+  `shop.metrics.calls.labels({ method: 'GET', status: 200 }).get() satisfies bigint;`,
+  `shop.metrics.took.remove({ route: undefined }) satisfies boolean;`,
+  `publishRegistry(register, { name: 'web', cluster: 322 }).then((bridge) => bridge.close());`,
   `shop.metrics.orders.instance('web').add();`,
   `shop.metrics.hits.instance('other').get() satisfies bigint;`,
   `shop.metrics.users.addInstance(String(1)).get() satisfies number;`,
@@ -24,6 +29,9 @@ const SOUND = [
 ];
 
 const MISTAKEN = [
+  [`shop.metrics.calls.labels({ method: 'GET' });`, `'status' is missing`],
+  [`shop.metrics.took.labels({ route: '/', verb: 'GET' });`, `'verb' does not exist`],
+  [`shop.metrics.calls.add();`, `Property 'add' does not exist`],
   [`shop.metrics.order;`, `Property 'order' does not exist`],
   [`shop.metrics.orders.instance('wbe');`, `'"wbe"' is not assignable`],
   [`shop.metrics.hits.instance('web');`, `'"web"' is not assignable`],

@@ -1,6 +1,13 @@
 import { nameOfCode } from '../../model/metric.js';
 import { refuse } from '../check.js';
-import { INLINE_NAME_BYTES, MMV_TYPES, STRING_BYTES, type IndomSpec, type MetricSpec } from '../format.js';
+import {
+  cutText,
+  INLINE_NAME_BYTES,
+  MMV_TYPES,
+  STRING_BYTES,
+  type IndomSpec,
+  type MetricSpec,
+} from '../format.js';
 import { MMV_INDOM_NULL, MMV_TYPE_ELAPSED } from './constants.js';
 
 export type PerlMetric = readonly [
@@ -23,12 +30,7 @@ export type PerlIndom = readonly [
 ];
 
 /** Perl's module cuts what is too long for its field. */
-function cut(text: string, size: number): string {
-  const field = Buffer.alloc(size - 1);
-  return field.toString('utf8', 0, field.write(text));
-}
-
-const cutHelp = (text: string | undefined): string | undefined => text && cut(text, STRING_BYTES);
+const cutHelp = (text: string | undefined): string | undefined => text && cutText(text, STRING_BYTES);
 
 export function metricSpec([
   name,
@@ -43,7 +45,7 @@ export function metricSpec([
   const type =
     code === MMV_TYPE_ELAPSED ? 'elapsed' : nameOfCode(MMV_TYPES, code === code >>> 0 ? code | 0 : code);
   return {
-    name: cut(name, INLINE_NAME_BYTES),
+    name: cutText(name, INLINE_NAME_BYTES),
     item,
     type: type ?? refuse(`metric "${name}" has the unknown type ${code}`),
     semantics,
@@ -65,6 +67,9 @@ export function instancesOf([serial, list]: PerlIndom): { id: number; name: stri
 
 export function indomSpec(indom: PerlIndom): IndomSpec {
   const [serial, , help, description] = indom;
-  const instances = instancesOf(indom).map(({ id, name }) => ({ id, name: cut(name, INLINE_NAME_BYTES) }));
-  return { serial, instances, named: instances.length, help, description };
+  const instances = instancesOf(indom).map(({ id, name }) => ({
+    id,
+    name: cutText(name, INLINE_NAME_BYTES),
+  }));
+  return { serial, instances, help, description };
 }

@@ -1,5 +1,5 @@
-import { printable } from '../model/text.js';
-import { textFault } from './check.js';
+import { printable } from '../../model/text.js';
+import { textFault } from '../check.js';
 
 /** PCP's tools tell instances apart by their first word; the rest only describes. */
 const firstWord = (name: string): string => name.split(' ', 1)[0] ?? '';
@@ -9,9 +9,9 @@ export function bucketName(instance: string | undefined, bucket: string): string
   return instance === undefined ? bucket : `${firstWord(instance)}::${bucket}`;
 }
 
-/** The names of one instance domain, each with its position. */
+/** The names of one instance domain, each with its index in the domain's list. */
 export class InstanceNames {
-  readonly positions = new Map<string, number>();
+  private readonly indexes = new Map<string, number>();
   private readonly byFirstWord = new Map<string, string>();
 
   /** Why a name cannot join these, if it cannot. */
@@ -24,8 +24,26 @@ export class InstanceNames {
     return rival && `is the same as "${rival}" to PCP, which compares names up to the first space`;
   }
 
-  add(name: string): void {
-    this.positions.set(name, this.positions.size);
+  get size(): number {
+    return this.indexes.size;
+  }
+
+  has(name: string): boolean {
+    return this.indexes.has(name);
+  }
+
+  indexOf(name: string): number | undefined {
+    return this.indexes.get(name);
+  }
+
+  /** Also gives a name that is here another index. */
+  add(name: string, index: number): void {
+    this.indexes.set(name, index);
     this.byFirstWord.set(firstWord(name), name);
+  }
+
+  delete(name: string): void {
+    this.indexes.delete(name);
+    this.byFirstWord.delete(firstWord(name));
   }
 }

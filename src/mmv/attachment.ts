@@ -1,0 +1,102 @@
+import { errnoOf, messageOf } from '../model/errors.js';
+import type { Labels } from '../model/labels.js';
+import { warn } from './check.js';
+import type { InstanceDomain } from './declaration.js';
+import type { MappedFile } from './file.js';
+import type { IdFile } from './id-file.js';
+import { Roster } from './instances/roster.js';
+import { slotsOf, type Plan, type PlannedMetric } from './plan.js';
+import type { Place, Site } from './site.js';
+
+/** How often a joiner looks for a successor that could not tell it, as when the old file had been deleted. */
+const LOOK_EVERY_MS = 1000;
+
+/** No handle has seen this, as a generation counts up from 0, and a replaced one is -1. */
+const NO_GENERATION = -2;
+
+/** The file behind a set of handles, and its instances. A joiner's moves on to each file that replaces it. */
+export class Attachment {
+  private readonly rosters = new Map<InstanceDomain, Roster>();
+  private seen: number | undefined;
+  private readonly timer: NodeJS.Timeout | undefined;
+  private hasWarned = false;
+
+  constructor(
+    private readonly plan: Plan,
+    private file: MappedFile,
+    private readonly ids: IdFile,
+    private rejoin?: () => MappedFile,
+  ) {
+    this.timer = rejoin && setInterval(() => this.follow(), LOOK_EVERY_MS).unref();
+  }
+
+  rosterOf(domain: InstanceDomain): Roster {
+    this.catchUp();
+    let roster = this.rosters.get(domain);
+    if (!roster)
+      this.rosters.set(domain, (roster = new Roster(this.file, this.ids, domain, this.plan.metrics)));
+    return roster;
+  }
+
+  /** `name` and `labels` are those of the instance, for a metric that has instances. */
+  siteOf(metric: PlannedMetric, name = '', labels?: Labels): Site {
+    const { domain } = metric;
+    const { shared, sentinel } = this.plan;
+    return {
+      shared,
+      sentinel,
+      fixed: !shared && (!domain || this.rosterOf(domain).isDeclared(name)),
+      find: () => {
+        this.catchUp();
+        const position = domain ? this.rosterOf(domain).find(name) : 0;
+        return position === undefined ? undefined : this.placeOf(metric, position);
+      },
+      findOrAdd: () => {
+        this.catchUp();
+        return this.placeOf(metric, domain ? this.rosterOf(domain).findOrAdd(name, labels).position : 0);
+      },
+    };
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+    this.rejoin = undefined;
+    this.ids.close();
+    this.file.close();
+  }
+
+  private placeOf(metric: PlannedMetric, position: number): Place {
+    const { memory, generation, slots } = this.file;
+    return { memory, generation, seen: this.seen!, slots: slotsOf(slots, metric, position) };
+  }
+
+  /** The generation is read before anything that it vouches for, so a change in between shows at the next update. */
+  private catchUp(): void {
+    if (this.seen === this.file.generation[0]) return;
+    this.seen = this.file.generation[0];
+    if (this.follow()) this.catchUp();
+  }
+
+  /** Whether it moved to another file. */
+  private follow(): boolean {
+    const old = this.file;
+    try {
+      if (!this.rejoin || old.standing() !== 'replaced') return false;
+      old.close();
+      this.file = this.rejoin();
+    } catch (error) {
+      // A file that went again just now is no more worth a warning than one that never came.
+      if (!this.hasWarned && errnoOf(error) !== 'ENOENT') {
+        warn(`this worker cannot follow ${old.path}, so its updates are lost: ${messageOf(error)}`);
+        this.hasWarned = true;
+      }
+      return false;
+    }
+    // Sends every handle to look again.
+    old.generation[0] = NO_GENERATION;
+    this.rosters.clear();
+    this.seen = undefined;
+    this.hasWarned = false;
+    return true;
+  }
+}
