@@ -3,7 +3,6 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as delay } from 'node:timers/promises';
 import { connectPipeClient } from '../scripts/pipe-client.js';
 import { startPipeHost, type PipeHost } from '../scripts/pipe-host.js';
@@ -81,6 +80,20 @@ function cpuMsWithChildren(): number {
   return cpuNs(process.pid) / 1e6 + 10 * ((userTicks ?? 0) + (systemTicks ?? 0));
 }
 
+/** The result ends the watch, and gives the most CPU time that this thread spent between two turns of a timer. */
+function watchStalls(): () => number {
+  const threadMs = (): number => parseInt(readFileSync('/proc/thread-self/schedstat', 'utf8')) / 1e6;
+  let [last, longest] = [threadMs(), 0];
+  const timer = setInterval(() => {
+    const now = threadMs();
+    [last, longest] = [now, Math.max(longest, now - last)];
+  }, 20);
+  return () => {
+    clearInterval(timer);
+    return longest;
+  };
+}
+
 /** Loads the sources in this process, then changes them all and waits for the reload. Nothing is started. */
 async function loadAndReload(sources: number, files: number): Promise<{ cpuMs: number; stallMs: number }> {
   const folder = mkdtempSync(join(tmpdir(), 'pcp-pipe-bench-'));
@@ -92,20 +105,18 @@ async function loadAndReload(sources: number, files: number): Promise<{ cpuMs: n
     }
   };
   await write('old');
-  const [before, stalls] = [cpuMsWithChildren(), monitorEventLoopDelay()];
+  const [before, endWatch] = [cpuMsWithChildren(), watchStalls()];
   let changed = 0;
-  stalls.enable();
   const watcher = await watchConfiguration(folder, ({ commands }) => {
     changed = [...commands.values()].filter(({ extraction }) => extraction?.match?.endsWith('new')).length;
   });
   await write('new');
   while (changed < sources) await delay(100);
   await delay(100);
-  stalls.disable();
   watcher.close();
   const cpuMs = cpuMsWithChildren() - before;
   rmSync(folder, { recursive: true });
-  return { cpuMs, stallMs: stalls.max / 1e6 };
+  return { cpuMs, stallMs: endWatch() };
 }
 
 async function scaleRows(layout: string, filesFor: (sources: number) => number): Promise<Comparison[]> {
@@ -115,7 +126,7 @@ async function scaleRows(layout: string, filesFor: (sources: number) => number):
   return [
     { measure, unit: 'ms', ours: cpuMs, peerName: `${SOURCES / 10} sources`, peer: few.cpuMs, target: 10 },
     {
-      measure: 'Longest hold on the loop meanwhile',
+      measure: 'Longest hold on the loop meanwhile, in CPU time',
       unit: 'ms',
       ours: stallMs,
       peerName: 'promised',

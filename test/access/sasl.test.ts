@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -6,7 +5,7 @@ import { startPipeHost } from '../../scripts/pipe-host.js';
 import { makeHostFolder } from '../../scripts/private-pmcd.js';
 import { USERS, withAccounts } from '../support/accounts.js';
 import { linesOf, pmval } from '../support/pipe-client.js';
-import { hasProgram, isRoot } from '../support/programs.js';
+import { hasProgram, isRoot, run } from '../support/programs.js';
 
 const COMMANDS = `commands:
   by_name: { user: nobody, run: [echo, ran], allow: { users: [jane] } }
@@ -19,7 +18,7 @@ describe.skipIf(!isRoot || !hasProgram('saslpasswd2'))('a caller who logs in to 
     const folder = makeHostFolder(true);
     const database = join(folder, 'passwd.db');
     for (const user of ['jane', 'responder', 'no_account'])
-      execFileSync('saslpasswd2', ['-p', '-a', 'pmcd', '-f', database, user], { input: `${user}-secret` });
+      await run(['saslpasswd2', '-p', '-a', 'pmcd', '-f', database, user], { input: `${user}-secret` });
     // The SASL library looks for pmcd.conf, which is also the name of pmcd's own file.
     const saslFolder = join(folder, 'sasl');
     mkdirSync(saslFolder);

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findGroupId, findUser, findUserById, findUserId } from '../../src/os/accounts.js';
+import { findGroupId, findRecentUser, findUser, findUserById, findUserId } from '../../src/os/accounts.js';
 import { withAccounts } from '../support/accounts.js';
 import { compiled } from '../support/compiled.js';
 import { isRoot, run, tempFolder } from '../support/programs.js';
@@ -44,4 +44,12 @@ test.skipIf(!isRoot)('a user in 300 groups, and a group of 20,000 members, are r
   const module = compiled('os/accounts.ts');
   const { stdout } = await run([...prefix, process.execPath, '--input-type=module', '-e', script, module]);
   expect(JSON.parse(stdout)).toEqual([301, 63000]);
+});
+
+test('sources share a recent answer, while a store gets a fresh one', async () => {
+  const recent = await findRecentUser('root');
+  expect(await findRecentUser('root')).toBe(recent);
+  const fresh = await findUser('root');
+  expect(fresh).toEqual(recent);
+  expect(fresh).not.toBe(recent);
 });
