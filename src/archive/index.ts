@@ -12,6 +12,7 @@ export type {
   MetricOptions,
   Reading,
   Sample,
+  Time,
   Value,
 } from './types.js';
 export { createArchive, pmLogWriteMark } from './writer.js';

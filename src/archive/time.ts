@@ -1,7 +1,9 @@
+import { inspect } from 'node:util';
 import { PM_ERR, PcpError } from '../model/errors.js';
 import { stampFromMs, stampToMs, type Stamp } from '../model/stamp.js';
 import type { Version } from './records.js';
 import { EINVAL } from './refusal.js';
+import type { Time } from './types.js';
 
 /** Where signed 32-bit seconds end, in January 2038. */
 export const END_OF_32_BITS = 2 ** 31;
@@ -21,9 +23,20 @@ export function checkStamp({ sec, nsec }: Stamp): void {
   );
 }
 
+export function stampOf(time: Time): Stamp {
+  // Read as milliseconds, today's seconds would silently land in January 1970.
+  if (typeof time === 'number' && time >= 1e9 && time < 1e10) {
+    throw new PcpError(EINVAL, `the time ${time} looks like seconds, but a number counts milliseconds`);
+  }
+  const ms = time instanceof Date ? time.getTime() : time;
+  if (typeof ms === 'number' && Number.isFinite(ms)) return stampFromMs(ms);
+  if (typeof ms === 'object' && ms !== null) return ms;
+  throw new PcpError(EINVAL, `${inspect(time)} is not a time: give a Date, milliseconds or { sec, nsec }`);
+}
+
 /** A time as this version will hold it. */
-export function archiveStamp(time: Stamp | Date, version: Version): Stamp {
-  const stamp = time instanceof Date ? stampFromMs(time.getTime()) : time;
+export function archiveStamp(time: Time, version: Version): Stamp {
+  const stamp = stampOf(time);
   checkStamp(stamp);
   const { sec, nsec } = stamp;
   if (version === 3) return { sec, nsec };

@@ -68,6 +68,9 @@ export type Value = Scalar | readonly EventRecord[];
 export type Reading =
   Value | Iterable<readonly [nameOrId: string | number, value: Value]> | { readonly error: number } | null;
 
+/** A number counts milliseconds, as `Date.now()` does. */
+export type Time = Stamp | Date | number;
+
 export type Sample = Iterable<readonly [Metric, Reading]>;
 
 /** A call that throws changes nothing: the archive stays valid, and can be written again. */
@@ -77,11 +80,13 @@ export interface Archive {
   /** The instance domain with this name, or with this PCP id. Asking again gives the same one. */
   instanceDomain(nameOrId: string | number, description?: Description): InstanceDomain;
   /** Adds one record. It is buffered until there are 64 KiB, or until `flush`, `mark` or `close`. */
-  write(time: Stamp | Date, sample: Sample): void;
+  write(time: Time, sample: Sample): void;
   /** Says that nothing is known until the next sample. By default, 1 ms after the last one, if there is one. */
-  mark(time?: Stamp | Date): void;
+  mark(time?: Time): void;
   /** Writes what is buffered, so that readers see it and it outlives this process. */
   flush(): void;
   /** Flushes, and closes the files even if that fails. With no record, there are no files. */
   close(): void;
+  /** The same as `close`, for `using`. */
+  [Symbol.dispose](): void;
 }

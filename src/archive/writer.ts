@@ -1,4 +1,5 @@
 import { PM_ERR, PcpError } from '../model/errors.js';
+import { warnOfUnknownOptions } from '../model/options.js';
 import { addStamps, compareStamps, type Stamp } from '../model/stamp.js';
 import { ByteWriter } from '../wire/byte-writer.js';
 import { UnfitValueError, type ValueSet } from '../wire/encode-values.js';
@@ -10,7 +11,7 @@ import { writeDataRecord } from './records.js';
 import { EINVAL, asPcpError } from './refusal.js';
 import { toValueSets } from './sample.js';
 import { resolveSettings, type Settings } from './settings.js';
-import { archiveStamp, showStamp } from './time.js';
+import { archiveStamp, showStamp, stampOf } from './time.js';
 import type {
   Archive,
   ArchiveOptions,
@@ -19,12 +20,33 @@ import type {
   Metric,
   MetricOptions,
   Sample,
+  Time,
 } from './types.js';
 
 const ONE_MS: Stamp = { sec: 0, nsec: 1e6 };
 
+const ARCHIVE_OPTIONS: readonly (keyof ArchiveOptions)[] = [
+  'version',
+  'host',
+  'timezone',
+  'labels',
+  'mode',
+  'volumeBytes',
+];
+const DESCRIPTION: readonly (keyof Description)[] = ['help', 'longHelp', 'labels'];
+const METRIC_OPTIONS: readonly (keyof MetricOptions)[] = [
+  'name',
+  'type',
+  'semantics',
+  'units',
+  'instances',
+  'pmid',
+  ...DESCRIPTION,
+];
+
 /** Starts an archive. Throws at once if `base` is taken or cannot be written; its files come with the first flush. */
 export function createArchive(base: string, options: ArchiveOptions = {}): Archive {
+  warnOfUnknownOptions('createArchive', options, ARCHIVE_OPTIONS);
   const settings = resolveSettings(base, options);
   const catalogue = new Catalogue(options.labels);
   try {
@@ -39,9 +61,10 @@ export function createArchive(base: string, options: ArchiveOptions = {}): Archi
  * PCP's `__pmLogWriteMark`: appends a mark stamped `lastStamp + increment`. Returns 0, or a code below 0 that
  * `pmErrStr` puts into words.
  */
-export function pmLogWriteMark(archive: Archive, lastStamp: Stamp, increment: Stamp | null = null): number {
+export function pmLogWriteMark(archive: Archive, lastStamp: Time, increment: Stamp | null = null): number {
   try {
-    archive.mark(increment ? addStamps(lastStamp, increment) : { ...lastStamp });
+    const last = stampOf(lastStamp);
+    archive.mark(increment ? addStamps(last, increment) : last);
     return 0;
   } catch (error) {
     if (error instanceof PcpError) return error.code;
@@ -69,15 +92,17 @@ class ArchiveWriter implements Archive {
 
   metric(options: MetricOptions): Metric {
     this.#checkOpen();
+    warnOfUnknownOptions(`the metric ${options.name}`, options, METRIC_OPTIONS);
     return this.catalogue.metric(options);
   }
 
-  instanceDomain(nameOrId: string | number, description?: Description): InstanceDomain {
+  instanceDomain(nameOrId: string | number, description: Description = {}): InstanceDomain {
     this.#checkOpen();
+    warnOfUnknownOptions(`the instance domain ${nameOrId}`, description, DESCRIPTION);
     return this.catalogue.instanceDomain(nameOrId, description);
   }
 
-  write(time: Stamp | Date, sample: Sample): void {
+  write(time: Time, sample: Sample): void {
     this.#checkOpen();
     const given = this.#notBefore(this.#lastGiven, time);
     const advance = this.#last ? compareStamps(given, this.#last) : 1;
@@ -97,10 +122,10 @@ class ArchiveWriter implements Archive {
     this.#afterMark = false;
   }
 
-  mark(time?: Stamp | Date): void {
+  mark(time?: Time): void {
     this.#checkOpen();
     const at = time ?? (this.#last && !this.#afterMark ? addStamps(this.#last, ONE_MS) : undefined);
-    if (!at) return;
+    if (at === undefined) return;
     if (this.catalogue.isEmpty) {
       throw new PcpError(PM_ERR.TOOSMALL, 'declare a metric first: PCP cannot open an archive that has none');
     }
@@ -117,7 +142,7 @@ class ArchiveWriter implements Archive {
       this.#buffer.dropData();
     }
     this.#last = stamp;
-    if (time) this.#lastGiven = stamp;
+    if (at === time) this.#lastGiven = stamp;
     this.#afterMark = true;
   }
 
@@ -132,11 +157,15 @@ class ArchiveWriter implements Archive {
     this.#buffer.close(this.#last);
   }
 
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
   #checkOpen(): void {
     if (this.#closed) throw new PcpError(PM_ERR.NOCONTEXT, `the archive ${this.settings.base} is closed`);
   }
 
-  #notBefore(last: Stamp | undefined, time: Stamp | Date): Stamp {
+  #notBefore(last: Stamp | undefined, time: Time): Stamp {
     const stamp = archiveStamp(time, this.settings.version);
     if (!last || compareStamps(stamp, last) >= 0) return stamp;
     throw new PcpError(EINVAL, `time cannot go backwards, from ${showStamp(last)} to ${showStamp(stamp)}`);
