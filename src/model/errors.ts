@@ -4,6 +4,8 @@ import { nameOfCode } from './metric.js';
 /** PCP's error codes, without their `PM_ERR_` prefix. A negated errno is a valid code too. */
 export const PM_ERR = {
   GENERIC: -12345,
+  PMNS: -12346,
+  NOPMNS: -12347,
   TEXT: -12349,
   VALUE: -12351,
   TIMEOUT: -12353,
@@ -35,6 +37,8 @@ export const PM_ERR = {
 
 const MEANINGS: Record<keyof typeof PM_ERR, string> = {
   GENERIC: 'unspecified failure',
+  PMNS: 'the namespace has a syntax error',
+  NOPMNS: 'pmcd could not load its namespace',
   TEXT: 'no help text',
   VALUE: 'no value',
   TIMEOUT: 'pmcd did not answer in time',
