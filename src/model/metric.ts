@@ -39,7 +39,7 @@ export function nameOfCode<Name extends string>(
 
 /** Dotted words, each a letter followed by letters, digits and underscores. */
 export function isMetricName(name: string): boolean {
-  return name.split('.').every((part) => /^[A-Za-z]\w*$/.test(part));
+  return /^[A-Za-z]\w*(?:\.[A-Za-z]\w*)*$/.test(name);
 }
 
 /** The subtrees that hold a name: `a.b.c` gives `a` and `a.b`. */

@@ -1,6 +1,7 @@
 import { PM_ERR, PcpError, messageOf } from '../model/errors.js';
 import { NO_INDOM, packIndom, packPmid } from '../model/ids.js';
-import { SEMANTICS_CODES, TYPE_CODES, isMetricName, prefixesOf, type Descriptor } from '../model/metric.js';
+import { SEMANTICS_CODES, TYPE_CODES, isMetricName, type Descriptor } from '../model/metric.js';
+import { warnOfUnknownOptions } from '../model/options.js';
 import { parseUnits } from '../model/units.js';
 import type { InstanceDomain, Metric } from './metric.js';
 
@@ -17,6 +18,31 @@ export interface Namespace {
   readonly subtrees?: readonly string[];
 }
 
+const NAME_TAKEN = 'another metric has that name, or one above or below it';
+
+const METRIC_OPTIONS: readonly (keyof Metric)[] = [
+  'name',
+  'id',
+  'type',
+  'semantics',
+  'units',
+  'help',
+  'longHelp',
+  'labels',
+  'instances',
+  'refresh',
+  'read',
+  'store',
+];
+const DOMAIN_OPTIONS: readonly (keyof InstanceDomain)[] = ['serial', 'help', 'labels', 'list'];
+
+/** An object of a class has fields of its own, which are no options. */
+function checkOptions(where: string, declaration: object, known: readonly string[]): void {
+  if (declaration.constructor === Object) warnOfUnknownOptions(where, declaration, known);
+}
+
+const parentOf = (name: string): string => name.slice(0, name.lastIndexOf('.'));
+
 function found<Value>(value: Value | undefined, code: number): Value {
   if (value === undefined) throw new PcpError(code);
   return value;
@@ -26,19 +52,19 @@ function found<Value>(value: Value | undefined, code: number): Value {
 export class Catalogue {
   readonly #byPmid = new Map<number, Entry>();
   readonly #byName = new Map<string, Entry>();
-  readonly #indoms = new Map<number, InstanceDomain>();
+  /** Each instance domain, by way of the first metric that has it. */
+  readonly #byIndom = new Map<number, Metric>();
   /** For each subtree, the full names directly below it. */
-  readonly #children = new Map<string, Set<string>>();
+  readonly #children = new Map<string, string[]>();
+  /** Thousands of metrics have only a few units among them. */
+  readonly #packedUnits = new Map<string, number>();
 
   /** Throws for a declaration that PCP could not serve. */
   constructor(
     private readonly namespace: Namespace,
     metrics: readonly Metric[],
   ) {
-    for (const subtree of [namespace.name, ...(namespace.subtrees ?? [])]) {
-      if (!this.#children.has(subtree)) this.#children.set(subtree, new Set());
-      this.#link(subtree);
-    }
+    for (const subtree of [namespace.name, ...(namespace.subtrees ?? [])]) this.#subtree(subtree);
     for (const metric of metrics) {
       try {
         this.#add(metric);
@@ -57,7 +83,11 @@ export class Catalogue {
   }
 
   indom(indom: number): InstanceDomain {
-    return found(this.#indoms.get(indom), PM_ERR.INDOM);
+    return found(this.firstUserOf(indom).instances, PM_ERR.INDOM);
+  }
+
+  firstUserOf(indom: number): Metric {
+    return found(this.#byIndom.get(indom), PM_ERR.INDOM);
   }
 
   isSubtree(name: string): boolean {
@@ -65,8 +95,8 @@ export class Catalogue {
   }
 
   /** Full names; none for a metric. */
-  childrenOf(name: string): string[] {
-    return this.#byName.has(name) ? [] : [...found(this.#children.get(name), PM_ERR.NAME)];
+  childrenOf(name: string): readonly string[] {
+    return this.#byName.has(name) ? [] : found(this.#children.get(name), PM_ERR.NAME);
   }
 
   leavesOf(name: string): string[] {
@@ -82,35 +112,42 @@ export class Catalogue {
       );
     }
     if (!(type in TYPE_CODES && semantics in SEMANTICS_CODES)) throw new Error('unknown type or semantics');
-    if (this.isSubtree(name) || [name, ...prefixesOf(name)].some((taken) => this.#byName.has(taken))) {
-      throw new Error('another metric has that name, or one above or below it');
-    }
+    if (this.isSubtree(name) || this.#byName.has(name)) throw new Error(NAME_TAKEN);
+    checkOptions(`the metric ${name}`, metric, METRIC_OPTIONS);
     const pmid = packPmid(domain, id);
     const rival = this.#byPmid.get(pmid);
     if (rival) throw new Error(`${rival.metric.name} has the same id`);
-    const indom = instances ? this.#addIndom(instances) : NO_INDOM;
-    const entry = { metric, descriptor: { pmid, type, indom, semantics, units: parseUnits(units) } };
+    const indom = instances ? this.#addIndom(metric, instances) : NO_INDOM;
+    const entry = { metric, descriptor: { pmid, type, indom, semantics, units: this.#packUnits(units) } };
     this.#byPmid.set(pmid, entry);
     this.#byName.set(name, entry);
-    this.#link(name);
+    this.#subtree(parentOf(name)).push(name);
   }
 
-  #addIndom(instances: InstanceDomain): number {
+  #addIndom(metric: Metric, instances: InstanceDomain): number {
     const indom = packIndom(this.namespace.domain, instances.serial);
-    if ((this.#indoms.get(indom) ?? instances) !== instances) {
-      throw new Error(`another instance domain has serial ${instances.serial}`);
-    }
-    this.#indoms.set(indom, instances);
+    const first = this.#byIndom.get(indom);
+    if (first?.instances === instances) return indom;
+    if (first) throw new Error(`another instance domain has serial ${instances.serial}`);
+    checkOptions(`the instance domain of ${metric.name}`, instances, DOMAIN_OPTIONS);
+    this.#byIndom.set(indom, metric);
     return indom;
   }
 
-  #link(name: string): void {
-    const path = [...prefixesOf(name), name];
-    path.slice(0, -1).forEach((parent, depth) => {
-      this.#children.set(
-        parent,
-        (this.#children.get(parent) ?? new Set<string>()).add(path[depth + 1] ?? name),
-      );
-    });
+  #packUnits(units: string): number {
+    const packed = this.#packedUnits.get(units) ?? parseUnits(units);
+    this.#packedUnits.set(units, packed);
+    return packed;
+  }
+
+  /** A subtree's children. If it is new, it is added, with those above it. */
+  #subtree(name: string): string[] {
+    const known = this.#children.get(name);
+    if (known) return known;
+    if (this.#byName.has(name)) throw new Error(NAME_TAKEN);
+    if (name.includes('.')) this.#subtree(parentOf(name)).push(name);
+    const children: string[] = [];
+    this.#children.set(name, children);
+    return children;
   }
 }

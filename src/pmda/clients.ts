@@ -1,3 +1,4 @@
+import type { Instance } from '../model/metric.js';
 import { ATTRIBUTE_KEYS, type Profile } from '../wire/messages.js';
 import type { Client, Identity } from './metric.js';
 
@@ -9,9 +10,11 @@ export class Context implements Client {
   /** An identity whose attributes have not all arrived. */
   pending: { -readonly [Key in keyof Identity]?: number } = {};
 
-  wants(indom: number, instance: number): boolean {
+  /** The members that its profile asks for, in a new array. */
+  select<Member extends Instance>(indom: number, members: readonly Member[]): Member[] {
     const filter = this.profile?.filters.get(indom);
-    return filter ? filter.ids.has(instance) === filter.only : !this.profile?.excludeOthers;
+    if (filter) return members.filter(({ id }) => filter.ids.has(id) === filter.only);
+    return this.profile?.excludeOthers ? [] : members.slice();
   }
 }
 
@@ -34,6 +37,12 @@ export class Clients {
   get(number: number): Context {
     const context = this.#contexts.get(number) ?? new Context();
     this.#contexts.set(number, context);
+    return context;
+  }
+
+  activate(number: number): Context {
+    const context = this.get(number);
+    context.active = true;
     return context;
   }
 

@@ -1,36 +1,35 @@
 import { PM_ERR, PcpError } from '../model/errors.js';
 import { NO_INDOM, NO_INSTANCE } from '../model/ids.js';
-import type { LabelLevel, LabelSet, Labels } from '../model/labels.js';
+import type { LabelSet, Labels } from '../model/labels.js';
 import type { Instance } from '../model/metric.js';
 import type { Reply, Request } from '../wire/messages.js';
 import type { Catalogue } from './catalogue.js';
-import type { Client } from './metric.js';
+import type { Exchange } from './exchange.js';
+import { listInstances } from './instances.js';
 
 type Of<Kind extends Request['kind']> = Extract<Request, { kind: Kind }>;
 export type MetadataRequest = Of<
   'descriptor' | 'instances' | 'text' | 'labels' | 'nameOf' | 'lookup' | 'children' | 'traverse'
 >;
 
-export interface Asking {
-  readonly catalogue: Catalogue;
-  readonly client: Client;
-  readonly domainLabels: Labels | undefined;
-}
-
-/** Answers the requests that need only the declarations. */
-export function describe(request: MetadataRequest, asking: Asking): Reply {
-  const { catalogue, client } = asking;
+/** Answers the requests that need no values. */
+export async function describe(
+  request: MetadataRequest,
+  exchange: Exchange,
+  domainLabels: Labels | undefined,
+): Promise<Reply> {
+  const { catalogue } = exchange;
   switch (request.kind) {
     case 'descriptor':
       return { kind: 'descriptor', descriptor: catalogue.entry(request.pmid).descriptor };
     case 'instances': {
-      const instances = chooseInstances(catalogue.indom(request.indom).list(client), request);
+      const instances = chooseInstances(await listInstances(request.indom, exchange), request);
       return { kind: 'instances', indom: request.indom, instances };
     }
     case 'text':
       return { kind: 'text', id: request.id, text: helpFor(request, catalogue) };
     case 'labels':
-      return { ...request, sets: labelSets(request.level, request.id, asking) };
+      return { ...request, sets: await labelSets(request, exchange, domainLabels) };
     case 'nameOf':
       return { kind: 'names', names: [catalogue.entry(request.pmid).metric.name] };
     case 'lookup':
@@ -62,7 +61,12 @@ function helpFor({ id, of, long }: Of<'text'>, catalogue: Catalogue): string {
   return text;
 }
 
-function labelSets(level: LabelLevel, id: number, { catalogue, client, domainLabels }: Asking): LabelSet[] {
+async function labelSets(
+  { level, id }: Of<'labels'>,
+  exchange: Exchange,
+  domainLabels: Labels | undefined,
+): Promise<LabelSet[]> {
+  const { catalogue } = exchange;
   const single = (labels: Labels | undefined): LabelSet[] =>
     labels ? [{ instance: NO_INSTANCE, labels }] : [];
   switch (level) {
@@ -73,7 +77,7 @@ function labelSets(level: LabelLevel, id: number, { catalogue, client, domainLab
     case 'indom':
       return id === NO_INDOM ? [] : single(catalogue.indom(id).labels);
     case 'instances': {
-      const members = id === NO_INDOM ? [] : catalogue.indom(id).list(client);
+      const members = id === NO_INDOM ? [] : await listInstances(id, exchange);
       if (!members.some(({ labels }) => labels)) return [];
       return members.map(({ id: instance, labels = {} }) => ({ instance, labels }));
     }

@@ -26,8 +26,8 @@ export interface InstanceDomain<Member extends LabelledInstance = LabelledInstan
   readonly serial: number;
   readonly help?: string;
   readonly labels?: Labels;
-  /** Called for each request, so the members may change at any time. */
-  list(client: Client): readonly Member[];
+  /** Called for each request, so the members may change at any time. No two may have the same id. */
+  list(client: Client): Eventually<readonly Member[]>;
 }
 
 export type AgentEvent =

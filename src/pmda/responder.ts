@@ -8,9 +8,10 @@ import { PDU_TYPES, type Pdu } from '../wire/frame.js';
 import { STATE_CHANGES, type Reply, type Request } from '../wire/messages.js';
 import { Catalogue, type Namespace } from './catalogue.js';
 import { Clients, type Context } from './clients.js';
+import type { Exchange } from './exchange.js';
 import { describe } from './metadata.js';
 import type { Client, Metric } from './metric.js';
-import { fetchValues, storeValues, type Exchange } from './values.js';
+import { fetchValues, storeValues } from './values.js';
 
 export interface AgentOptions extends Namespace {
   readonly metrics: readonly Metric[];
@@ -82,25 +83,21 @@ export class Responder {
         this.clients.get(from).profile = request.profile;
         return undefined;
       case 'fetch': {
-        const sets = await fetchValues(request.pmids, this.#exchangeWith(from));
+        const sets = await fetchValues(request.pmids, this.#exchangeWith(this.clients.activate(from)));
         const changes = this.#changes;
         this.#changes = 0;
         return { kind: 'result', changes, sets };
       }
       case 'store':
-        await storeValues(request.sets, this.#exchangeWith(from));
+        await storeValues(request.sets, this.#exchangeWith(this.clients.activate(from)));
         return { kind: 'error', code: 0 };
-      default: {
+      default:
         // pmcd asks for some metadata on no client's behalf, so this makes nobody active.
-        const client = this.clients.get(from);
-        return describe(request, { catalogue: this.#catalogue, client, domainLabels: this.options.labels });
-      }
+        return describe(request, this.#exchangeWith(this.clients.get(from)), this.options.labels);
     }
   }
 
-  #exchangeWith(from: number): Exchange {
-    const client: Context = this.clients.get(from);
-    client.active = true;
+  #exchangeWith(client: Context): Exchange {
     const dueAt = performance.now() + (this.options.deadlineMs ?? 2000);
     return { catalogue: this.#catalogue, client, dueAt, codeFor: (error) => this.#codeFor(error) };
   }

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { warnOfUnknownOptions } from '../model/options.js';
 import { receivePdus, send } from './pmcd-pipes.js';
 import type { Metric } from './metric.js';
 import { Responder, type AgentOptions } from './responder.js';
@@ -13,6 +14,19 @@ export interface ServeOptions extends AgentOptions {
   onStop?(): void | Promise<void>;
 }
 
+const OPTIONS: readonly (keyof ServeOptions)[] = [
+  'name',
+  'domain',
+  'metrics',
+  'labels',
+  'subtrees',
+  'ready',
+  'deadlineMs',
+  'onLeave',
+  'onStop',
+  'onError',
+];
+
 export interface Agent {
   /** Clients that have fetched or stored, and are still connected. */
   readonly clientCount: number;
@@ -22,6 +36,7 @@ export interface Agent {
 
 /** Serves pmcd on stdin and stdout until it closes them, then exits. Call it within 3 s of starting. */
 export function serveAgent(options: ServeOptions): Agent {
+  warnOfUnknownOptions(`serveAgent(${JSON.stringify(options.name)})`, options, OPTIONS);
   const responder = new Responder(options);
   // One stray line on stdout would get the agent dropped.
   console.log = console.info = console.debug = console.error;

@@ -1,26 +1,18 @@
 import { PM_ERR, PcpError } from '../model/errors.js';
 import type { EventRecord } from '../model/events.js';
-import { NO_INSTANCE } from '../model/ids.js';
+import { NO_INDOM, NO_INSTANCE } from '../model/ids.js';
 import type { ValueType } from '../model/metric.js';
 import { fitsType } from '../model/values.js';
-import { withDeadline } from '../os/deadline.js';
 import { decodeStringBytes, decodeValue, type RawValueSet } from '../wire/decode-values.js';
-import type { InstanceValue, Value, ValueSet } from '../wire/encode-values.js';
+import type { InstanceValue, Value, ValueList, ValueSet } from '../wire/encode-values.js';
 import type { Catalogue, Entry } from './catalogue.js';
-import type { Context } from './clients.js';
+import { inTime, type Exchange } from './exchange.js';
+import { listInstances } from './instances.js';
 import type { AgentEvent, LabelledInstance, ValueOf } from './metric.js';
 
-/** One fetch or store. */
-export interface Exchange {
-  readonly catalogue: Catalogue;
-  readonly client: Context;
-  /** When the answer is due, on the clock of `performance.now`. */
-  readonly dueAt: number;
-  /** The error code to give the client for something thrown. */
-  codeFor(error: unknown): number;
-}
+type Members = readonly LabelledInstance[];
 
-const SINGULAR: readonly LabelledInstance[] = [{ id: NO_INSTANCE, name: '' }];
+const SINGULAR: Members = [{ id: NO_INSTANCE, name: '' }];
 
 /** pmcd passes on a request that names one metric thousands of times, and the answer could take gigabytes. */
 const MAX_REPEATS = 8;
@@ -35,17 +27,23 @@ function checkRepeats(pmids: readonly number[]): void {
   }
 }
 
-function inTime<Result>(work: Result | Promise<Result>, { dueAt }: Exchange): Result | Promise<Result> {
-  return work instanceof Promise ? withDeadline(work, dueAt - performance.now()) : work;
-}
-
 /** A metric that fails or is late gets an error code; the others keep their values. */
-export async function fetchValues(pmids: readonly number[], exchange: Exchange): Promise<ValueSet[]> {
+export async function fetchValues(
+  pmids: readonly number[],
+  exchange: Exchange,
+): Promise<ValueSet<ValueList>[]> {
   checkRepeats(pmids);
   const failure = (pmid: number, error: unknown): ValueSet => ({ pmid, error: exchange.codeFor(error) });
+  // Metrics that share an instance domain share one listing of it.
+  const listings = new Map<number, Promise<Members>>();
+  const wantedOf = (indom: number): Promise<Members> => {
+    const listing = listings.get(indom) ?? listWanted(indom, exchange);
+    listings.set(indom, listing);
+    return listing;
+  };
   // Everything is refreshed before anything is read, so that synchronous reads all see one moment.
   const prepared = await Promise.all(
-    pmids.map((pmid) => refresh(pmid, exchange).catch((error: unknown) => failure(pmid, error))),
+    pmids.map((pmid) => refresh(pmid, wantedOf, exchange).catch((error: unknown) => failure(pmid, error))),
   );
   return Promise.all(
     prepared.map(async (one) =>
@@ -57,32 +55,49 @@ export async function fetchValues(pmids: readonly number[], exchange: Exchange):
 }
 
 interface Selection extends Entry {
-  readonly wanted: readonly LabelledInstance[];
+  readonly wanted: Members;
 }
 
-async function refresh(pmid: number, exchange: Exchange): Promise<Selection> {
-  const { catalogue, client } = exchange;
-  const { metric, descriptor } = catalogue.entry(pmid);
-  const wanted =
-    metric.instances?.list(client).filter(({ id }) => client.wants(descriptor.indom, id)) ?? SINGULAR;
-  await inTime(metric.refresh?.(client, wanted), exchange);
+async function listWanted(indom: number, exchange: Exchange): Promise<Members> {
+  return exchange.client.select(indom, await listInstances(indom, exchange));
+}
+
+async function refresh(
+  pmid: number,
+  wantedOf: (indom: number) => Promise<Members>,
+  exchange: Exchange,
+): Promise<Selection> {
+  const { metric, descriptor } = exchange.catalogue.entry(pmid);
+  const wanted = descriptor.indom === NO_INDOM ? SINGULAR : await wantedOf(descriptor.indom);
+  await inTime(metric.refresh?.(exchange.client, wanted), exchange);
   return { metric, descriptor, wanted };
 }
 
-async function read({ metric, descriptor, wanted }: Selection, exchange: Exchange): Promise<ValueSet> {
+async function read(
+  { metric, descriptor, wanted }: Selection,
+  exchange: Exchange,
+): Promise<ValueSet<ValueList>> {
   const { pmid, type } = descriptor;
   const readings = wanted.map((instance) => metric.read?.(exchange.client, instance));
-  const results = readings.some((reading) => reading instanceof Promise)
+  const results: unknown[] = readings.some((reading) => reading instanceof Promise)
     ? await inTime(Promise.all(readings.map(async (reading) => reading)), exchange)
-    : (readings as (ValueOf<ValueType> | undefined)[]);
-  const values: InstanceValue[] = [];
-  wanted.forEach(({ id }, index) => {
-    const result = results[index];
-    if (result === undefined) return;
+    : readings;
+  // There can be 100,000, so the values take the results' places, and get no object each.
+  const values = results as Value[];
+  const ids = new Int32Array(wanted.length);
+  let length = 0;
+  for (let index = 0; index < wanted.length; index++) {
+    const result = results[index] as ValueOf<ValueType> | undefined;
+    if (result === undefined) continue;
     if (!fitsType(type, result)) throw new TypeError(`${metric.name} was given a value that is no ${type}`);
-    values.push({ instance: id, value: toWire(result, exchange.catalogue) });
+    ids[length] = (wanted[index] as LabelledInstance).id;
+    values[length++] = toWire(result, exchange.catalogue);
+  }
+  const at = (index: number): InstanceValue => ({
+    instance: ids[index] as number,
+    value: values[index] as Value,
   });
-  return { pmid, type, values };
+  return { pmid, type, values: { length, at } };
 }
 
 function toWire(value: ValueOf<ValueType>, catalogue: Catalogue): Value {
@@ -102,10 +117,11 @@ export async function storeValues(sets: readonly RawValueSet[], exchange: Exchan
   const { catalogue, client } = exchange;
   checkRepeats(sets.map(({ pmid }) => pmid));
   for (const { pmid, values } of sets) {
-    const { metric } = catalogue.entry(pmid);
+    const { metric, descriptor } = catalogue.entry(pmid);
     if (!metric.store) throw new PcpError(PM_ERR.PERMISSION);
     if (performance.now() >= exchange.dueAt) throw new PcpError(PM_ERR.AGAIN);
-    const members = new Map((metric.instances?.list(client) ?? SINGULAR).map((one) => [one.id, one]));
+    const listed = descriptor.indom === NO_INDOM ? SINGULAR : await listInstances(descriptor.indom, exchange);
+    const members = new Map(listed.map((one) => [one.id, one]));
     const isEvent = metric.type.endsWith('event');
     const stored = values.map(({ instance: id, value }) => {
       const instance = members.get(id);

@@ -2,13 +2,14 @@ import { LABEL_LEVELS, type LabelLevel, type LabelSet } from '../model/labels.js
 import type { ByteWriter } from './byte-writer.js';
 import { writeDescriptor, writeValueSets } from './encode-values.js';
 import { PDU_TYPES, framePdu } from './frame.js';
-import { encodeLabels } from './labels.js';
+import { encodeLabels, indexBytes } from './labels.js';
 import type { Reply } from './messages.js';
 
 /** The credential that names protocol version 2. Feature flags go in its low bits. */
 export const VERSION_CREDENTIAL = 0x01020000;
 /** Asks pmcd to say who each client is. */
 const AUTHORIZE = 4;
+const SET_HEAD_BYTES = 16;
 
 /** Returns a view of `out`, valid until it is next written. */
 export function encodeReply(out: ByteWriter, reply: Reply): Buffer {
@@ -57,12 +58,14 @@ export function writeNames(out: ByteWriter, names: readonly string[], isSubtree?
 }
 
 function writeLabelSets(out: ByteWriter, level: LabelLevel, sets: readonly LabelSet[]): void {
-  const encoded = sets.map(({ instance, labels }) => ({ instance, ...encodeLabels(labels, level) }));
   out.word(LABEL_LEVELS[level]).word(0).word(sets.length);
-  let jsonAt = encoded.reduce((offset, { index }) => offset + 16 + index.length, out.length);
-  for (const { instance, count, json, index } of encoded) {
-    out.word(instance).word(count).word(jsonAt).word(json.length).bytes(index);
-    jsonAt += json.length;
+  // Every set's head and index come before all the JSON. Their room is taken first, so each set is encoded and let go.
+  let at = out.claim(sets.reduce((bytes, { labels }) => bytes + SET_HEAD_BYTES + indexBytes(labels), 0));
+  for (const { instance, labels } of sets) {
+    const { count, json, index } = encodeLabels(labels, level);
+    [instance, count, out.length, json.length].forEach((word, place) => out.setWord(at + 4 * place, word));
+    out.buffer.set(index, at + SET_HEAD_BYTES);
+    at += SET_HEAD_BYTES + index.length;
+    out.bytes(json);
   }
-  for (const { json } of encoded) out.bytes(json);
 }

@@ -23,8 +23,14 @@ export interface InstanceValue {
   readonly value: Value;
 }
 
-export type ValueSet =
-  | { readonly pmid: number; readonly type: ValueType; readonly values: readonly InstanceValue[] }
+/** An array will do. A large set can instead make each pair as it is written, so that they are never all in memory. */
+export interface ValueList {
+  readonly length: number;
+  at(index: number): InstanceValue | undefined;
+}
+
+export type ValueSet<Values extends ValueList = readonly InstanceValue[]> =
+  | { readonly pmid: number; readonly type: ValueType; readonly values: Values }
   | { readonly pmid: number; readonly error: number };
 
 /** A value that its metric cannot hold. */
@@ -51,13 +57,13 @@ export function writeDescriptor(out: ByteWriter, { pmid, type, indom, semantics,
  * Writes the set count, the sets and their value blocks. Blocks are located in words from `origin`: the
  * writer's offset of the PDU, or 8 bytes before an archive record. Throws a PcpError for a value that does not fit.
  */
-export function writeValueSets(out: ByteWriter, sets: readonly ValueSet[], origin = 0): void {
+export function writeValueSets(out: ByteWriter, sets: readonly ValueSet<ValueList>[], origin = 0): void {
   let bytes = 0;
-  for (let index = 0; index < sets.length; index++) bytes += setBytes(sets[index] as ValueSet);
+  for (let index = 0; index < sets.length; index++) bytes += setBytes(sets[index] as ValueSet<ValueList>);
   let setAt = out.word(sets.length).claim(bytes);
   // Loops on this path count, as V8 takes much longer to warm up an iterator.
   for (let index = 0; index < sets.length; index++) {
-    const set = sets[index] as ValueSet;
+    const set = sets[index] as ValueSet<ValueList>;
     out.setWord(setAt, set.pmid);
     out.setWord(setAt + 4, 'error' in set ? set.error : set.values.length);
     const hasValues = 'values' in set && set.values.length > 0;
@@ -65,7 +71,7 @@ export function writeValueSets(out: ByteWriter, sets: readonly ValueSet[], origi
   }
 }
 
-function setBytes(set: ValueSet): number {
+function setBytes(set: ValueSet<ValueList>): number {
   return 'values' in set && set.values.length > 0 ? 12 + 8 * set.values.length : 8;
 }
 
@@ -73,7 +79,7 @@ function setBytes(set: ValueSet): number {
 function writeValues(
   out: ByteWriter,
   metric: Typed,
-  values: readonly InstanceValue[],
+  values: ValueList,
   formatAt: number,
   origin: number,
 ): number {
@@ -81,7 +87,7 @@ function writeValues(
   out.setWord(formatAt, inline ? 0 : 1);
   let at = formatAt + 4;
   for (let index = 0; index < values.length; index++) {
-    const { instance, value } = values[index] as InstanceValue;
+    const { instance, value } = values.at(index) as InstanceValue;
     out.setWord(at, instance);
     out.setWord(at + 4, inline ? Number(checked(metric, value)) : (out.length - origin) >>> 2);
     if (!inline) writeBlock(out, metric, value);

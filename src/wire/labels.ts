@@ -12,11 +12,15 @@ export interface EncodedLabels {
   readonly index: Buffer;
 }
 
+export function indexBytes(labels: Labels): number {
+  return Object.keys(labels).length * ENTRY_BYTES;
+}
+
 /** One label set, as both PDUs and archives hold it. Throws a RangeError for a set that PCP cannot. */
 export function encodeLabels(labels: Labels, level: LabelLevel): EncodedLabels {
   const names = Object.keys(labels).sort();
   if (names.length > MAX_LABELS) throw new RangeError(`${names.length} labels are more than ${MAX_LABELS}`);
-  const index = Buffer.alloc(names.length * ENTRY_BYTES);
+  const index = Buffer.allocUnsafe(names.length * ENTRY_BYTES);
   let offset = '{'.length;
   const members = names.map((name, position) => {
     if (!isLabelName(name))

@@ -1,7 +1,7 @@
 import type { LabelLevel, LabelSet } from '../model/labels.js';
 import type { Descriptor, Instance } from '../model/metric.js';
 import type { RawValueSet } from './decode-values.js';
-import type { ValueSet } from './encode-values.js';
+import type { ValueList, ValueSet } from './encode-values.js';
 
 /** Which instances a client wants: those listed if `only`, otherwise all but those. */
 export interface InstanceFilter {
@@ -37,7 +37,7 @@ export type Request<Values = RawValueSet> =
   | { readonly kind: 'traverse'; readonly name: string };
 
 /** What an agent sends pmcd. A client gets the same, with values still raw. */
-export type Reply<Values = ValueSet> =
+export type Reply<Values = ValueSet<ValueList>> =
   | { readonly kind: 'credentials' }
   | { readonly kind: 'error'; readonly code: number }
   | { readonly kind: 'result'; readonly changes: number; readonly sets: readonly Values[] }

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { packIndom, packPmid } from '../../src/model/ids.js';
 import { PM_ERR, PcpError, eventFeed } from '../../src/pmda/index.js';
 import { Responder } from '../../src/pmda/responder.js';
@@ -184,6 +184,117 @@ test('instances are found by id, by name and by first word', async () => {
   expect((await find({ id: 5 })).instances).toEqual([members[1]]);
   expect((await find({ name: 'sda' })).instances).toEqual([members[0]]);
   expect(await find({ name: 'sd' })).toMatchObject({ kind: 'error', code: PM_ERR.INST });
+});
+
+describe('a list of instances', () => {
+  const indom = packIndom(9, 3);
+  const pair = [
+    { id: 7, name: 'b', labels: { n: 7 } },
+    { id: 2, name: 'a' },
+  ];
+  const REQUESTS = [
+    { kind: 'instances', indom },
+    { kind: 'labels', level: 'instances', id: indom },
+    { kind: 'store', sets: [{ pmid: pmid(0), type: 'u32', values: [{ instance: 2, value: 1 }] }] },
+    { kind: 'fetch', pmids: [0, 1, 2].map(pmid) },
+  ];
+
+  /** Two metrics that share the list, and one without instances. */
+  function listing(list, options) {
+    const shared = { instances: { serial: 3, list }, read: (_client, { id }) => id * 10, store() {} };
+    const agent = agentOf([metric(0, shared), metric(1, shared), metric(2, { read: () => 1 })], options);
+    const askAll = async () => {
+      const replies = [];
+      for (const request of REQUESTS) replies.push(await agent.ask(request));
+      return replies;
+    };
+    return { ...agent, askAll };
+  }
+  const failedWith = (code) => [
+    { code },
+    { code },
+    { code },
+    { sets: [{ error: code }, { error: code }, { values: [{ value: 1 }] }] },
+  ];
+
+  test('may be a promise, and is asked for once in each request', async () => {
+    const list = vi.fn(async () => pair);
+    const values = [
+      { instance: 7, value: 70 },
+      { instance: 2, value: 20 },
+    ];
+    expect(await listing(list).askAll()).toMatchObject([
+      {
+        instances: [
+          { id: 7, name: 'b' },
+          { id: 2, name: 'a' },
+        ],
+      },
+      {
+        sets: [
+          { instance: 7, labels: { n: 7 } },
+          { instance: 2, labels: {} },
+        ],
+      },
+      { code: 0 },
+      { sets: [{ values }, { values }, {}] },
+    ]);
+    expect(list).toHaveBeenCalledTimes(REQUESTS.length);
+  });
+
+  test('that is late costs only its own metrics', async () => {
+    const { askAll } = listing(() => new Promise(() => {}), { deadlineMs: 10 });
+    expect(await askAll()).toMatchObject(failedWith(PM_ERR.AGAIN));
+  });
+
+  test.each([
+    [['sda'], "'sda'; an instance is { id, name }"],
+    [[{ name: 'a' }], "{ name: 'a' }; an instance is"],
+    [[{ id: 1.5, name: 'a' }], '{ id: 1.5,'],
+    [[null], 'null; an instance is'],
+    [undefined, 'undefined in place of an array'],
+    [[...pair, { id: 7, name: 'c' }], "the id 7 twice, for 'b' and 'c'"],
+    [[pair[1], pair[1]], 'the id 2 twice'],
+  ])('of %j is an error that names the domain', async (members, words) => {
+    const { askAll, errors } = listing(() => members);
+    expect(await askAll()).toMatchObject(failedWith(PM_ERR.GENERIC));
+    expect(errors[0].message).toContain(`instance domain 9.3, of t.m0, lists ${words}`);
+  });
+
+  test('is checked again when it has changed in place', async () => {
+    const members = [...pair];
+    const { ask } = listing(() => members);
+    expect(await ask(REQUESTS[0])).toMatchObject({ kind: 'instances' });
+    members[1] = pair[0];
+    expect(await ask(REQUESTS[0])).toMatchObject({ code: PM_ERR.GENERIC });
+  });
+
+  test('keeps each value with its instance when some have none', async () => {
+    const members = [5, 6, 7, 8].map((id) => ({ id, name: `n${id}` }));
+    const read = (_client, { id }) => (id % 2 === 0 ? id * 10 : undefined);
+    const { ask } = agentOf([metric(0, { instances: { serial: 0, list: () => members }, read })]);
+    const { sets } = await ask({ kind: 'fetch', pmids: [pmid(0)] });
+    expect(sets[0].values).toEqual([
+      { instance: 6, value: 60 },
+      { instance: 8, value: 80 },
+    ]);
+  });
+});
+
+test("unknown options are warned of, but not a class's own fields", () => {
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  class Disks {
+    serial = 1;
+    members = [];
+    list = () => this.members;
+  }
+  const instances = { serial: 0, list: () => [], label: {} };
+  agentOf([metric(0, { unit: 'sec', instances }), metric(1, { instances: new Disks() })]);
+  expect(warn.mock.calls.map(([message]) => message)).toEqual([
+    'the metric t.m0 ignores the unknown option "unit"; did you mean "units"?',
+    'the instance domain of t.m0 ignores the unknown option "label"; did you mean "labels"?',
+  ]);
 });
 
 test('an event feed gives each client each event once, and counts what a slow one missed', async () => {

@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { makeHostFolder, startPmcd } from '../../scripts/private-pmcd.js';
 import { PACKAGE_ROOT } from '../../src/os/package-info.js';
@@ -49,6 +49,14 @@ test.skipIf(!isRoot)('a store changes the value and reaches pmval as an event', 
   expect((await run(['pminfo', '-h', host.host, '-f', 'simple.greeting'])).stdout).toContain('value "hi"');
 });
 
+test("the manual's way to test an agent works without root", async () => {
+  const manual = readFileSync(join(PACKAGE_ROOT, 'docs/agent-library.md'), 'utf8');
+  const [, script] = /^## Testing it without root.*?^```sh\n(.*?)^```/ms.exec(manual);
+  const { stdout, stderr } = await run(['sh', '-ec', script], { cwd: dirname(AGENT) });
+  expect(stderr).toBe('');
+  expect(stdout).toMatch(/inst: 1 name: "\/tmp".*inst \[1 or .*\] value \d+.* value "hi"/s);
+});
+
 test.each([
   ['too short', 4],
   ['negative', -1],
@@ -60,4 +68,16 @@ test.each([
     status: 1,
     stderr: expect.stringContaining(`PDU length ${length}`),
   });
+});
+
+test('an unknown option of serveAgent is warned of', async () => {
+  const script = `import { serveAgent } from 'pcp-pipe/pmda';
+    serveAgent({ name: 'a', domain: 9, metrics: [], deadline: 5 });`;
+  const { status, stderr } = await run([process.execPath, '--input-type=module', '-e', script], {
+    cwd: PACKAGE_ROOT,
+  });
+  expect(stderr).toContain(
+    'serveAgent("a") ignores the unknown option "deadline"; did you mean "deadlineMs"?',
+  );
+  expect(status).toBe(0);
 });
