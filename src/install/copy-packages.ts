@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { PACKAGE_ROOT } from '../os/package-info.js';
+import { ownPackage } from '../os/package-info.js';
 import { writeWithMode } from './changes.js';
 
 interface Manifest {
@@ -85,7 +85,8 @@ export function copyPackages(entry: string, runtime: string): string {
     for (const path of shippedPaths(source)) copyTree(join(source, path), join(copy, path));
     const needs = dependenciesOf(source);
     // An agent needs this library, whether or not its package.json says so.
-    if (source === root) needs.set('pcp-pipe', locate('pcp-pipe', root) ?? fs.realpathSync(PACKAGE_ROOT));
+    const library = source === root && (locate('pcp-pipe', root) ?? ownPackage());
+    if (library) needs.set('pcp-pipe', library);
     for (const [name, needed] of needs) {
       if (needed === source) continue;
       const target = copies.get(needed) ?? join(runtime, 'modules', `${copies.size}`, 'node_modules', name);

@@ -4,6 +4,10 @@ import { canMakeHosts, throwawayHost } from '../support/throwaway-host.js';
 
 const NPM_INSTALL = 'npm install --no-audit --no-fund';
 const REPOSITORY = '/var/tmp/repository';
+const TSC = `"$CHECKOUT/node_modules/.bin/tsc" --strict --target es2022 \\
+  --typeRoots "$CHECKOUT/node_modules/@types" --types node`;
+const ESBUILD =
+  '"$CHECKOUT/node_modules/.bin/esbuild" --bundle --platform=node --external:koffi --log-level=warning';
 
 /** A host with one command, and the checkout's files as they now stand in a repository of their own. */
 async function hostWithRepository() {
@@ -36,6 +40,51 @@ async function expectAgentToWork(host) {
   ).toBe('');
 }
 
+/** In /var/tmp/project, which is CommonJS and has the package installed. It leaves the project without it. */
+async function expectServiceBuildsToWork(host) {
+  const inProject = (script) => host.attempt(`cd /var/tmp/project && ${script}`);
+  const expectToRun = async (file, name, agent = '') => {
+    expect(await inProject(`node ${file} ${name} ${agent}`)).toMatchObject({
+      status: 0,
+      stdout: `7\nhello\nhello ${name}\n`,
+    });
+    expect(
+      (await inProject(`pminfo -f -a ${name} web.hits; rm "$PCP_TMP_DIR/mmv/${name}"`)).stdout,
+    ).toContain('value 42');
+  };
+  const silent = { status: 0, stdout: '', stderr: '' };
+
+  await inProject('cp "$CHECKOUT/test/package/service.ts" .');
+  // The first ignores `exports`. The second reads it, and lets no CommonJS file import an ES module's types.
+  for (const module of ['commonjs', 'node16']) {
+    expect(await inProject(`${TSC} --skipLibCheck --module ${module} service.ts`)).toMatchObject(silent);
+  }
+  if (process.features.require_module) await expectToRun('service.js', 'required');
+
+  for (const [format, extension] of [
+    ['esm', 'mjs'],
+    ['cjs', 'cjs'],
+  ]) {
+    const options = `--format=${format} --outdir=out --out-extension:.js=.${extension}`;
+    expect(await inProject(`${ESBUILD} ${options} service.ts agent.mjs`)).toMatchObject(silent);
+  }
+  await inProject(`rm -r node_modules/pcp-pipe; echo '{ "dependencies": { "koffi": "*" } }' >package.json`);
+  await expectToRun('out/service.mjs', 'esm', 'out/agent.mjs');
+  await expectToRun('out/service.cjs', 'cjs', 'out/agent.cjs');
+}
+
+/** Every script that was installed is an entry or a chunk, and nothing that they inline came along. */
+async function expectOnlyWhatRuns(host) {
+  const scripts = await host.sh('cd /var/tmp/project/node_modules/pcp-pipe/dist; find . -name "*.js"');
+  expect(scripts.split('\n').filter((path) => !/^$|^\.\/chunks\/|(main|index)\.js$/.test(path))).toEqual([]);
+  const licences = await host.sh('cat /var/tmp/project/node_modules/pcp-pipe/dist/chunks/LICENSES');
+  const installed = (await host.sh('ls /var/tmp/project/node_modules')).split('\n');
+  for (const name of ['yaml', 'zod']) {
+    expect(licences.split('\n')).toContain(name);
+    expect(installed).not.toContain(name);
+  }
+}
+
 describe.skipIf(!canMakeHosts)('the package', () => {
   test("./Install works in a user's fresh clone, which can then go", async () => {
     const host = await hostWithRepository();
@@ -66,12 +115,13 @@ describe.skipIf(!canMakeHosts)('the package', () => {
       node_modules/.bin/pcp-pipe install
       cp "$CHECKOUT/test/package/consumer.mts" .
       cp node_modules/pcp-pipe/pmdas/simple/pmdasimple.js agent.mjs
-      "$CHECKOUT/node_modules/.bin/tsc" --strict --module nodenext --target es2022 \\
-        --typeRoots "$CHECKOUT/node_modules/@types" --types node consumer.mts
+      ${TSC} --module nodenext consumer.mts
       node consumer.mjs`);
     expect(
       await host.sh('pmlogcheck /var/tmp/project/web; pminfo -f -a /var/tmp/project/web web.hits'),
     ).toContain('value 42');
+    await expectOnlyWhatRuns(host);
+    if (kind === 'tarball') await expectServiceBuildsToWork(host);
     await host.sh('test -s "$PCP_TMP_DIR/mmv/shop"; rm -r /var/tmp/project');
     await expectAgentToWork(host);
     expect(await valuesOf(host, 'simple.greeting')).toBe('"hello"');
