@@ -1,7 +1,7 @@
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 // Node's timers overflow a little past this.
-const MAX_DURATION_MS = 24 * 86_400_000;
+export const MAX_DURATION_MS = 24 * 86_400_000;
 
 /** Milliseconds for `500ms`, `30s`, `1.5m`, `2h` or `1d`; a bare number is seconds. Throws a RangeError. */
 export function parseDuration(text: string): number {

@@ -35,7 +35,7 @@ export async function importLogs(name: string, options: ImportOptions): Promise<
   const { untimed, misplaced } = importer;
   const summary = { archive: base, ...sampler.written, ...sampler.counts, untimed, misplaced };
   process.stdout.write(
-    options.json ? formatJson(summary) : formatSummary(summary, importer.furthestBehindMs, timing),
+    options.json ? formatJson(summary) : formatSummary(summary, importer.disorderMs, timing),
   );
   if (cutShort) throw new Error(`${cutShort.message}; the archive holds only the lines before that`);
 }

@@ -9,6 +9,7 @@ import type { Sampler } from './sampler.js';
 /** So many lines without one readable time mean that the format is wrong. */
 export const MAX_LINES_BEFORE_A_TIME = 10_000;
 const MAX_TEXT_SHOWN = 80;
+const FEW_LINES = 20;
 
 /** How many lines had some fault, and the first of them. */
 export interface Oddity {
@@ -30,6 +31,7 @@ export class Importer {
   readonly #reorderer: Reorderer<Line>;
   readonly #beforeAnyTime: Line[] = [];
   #previousTime: number | undefined;
+  #files = 0;
 
   constructor(
     private readonly spec: ExtractionSpec,
@@ -43,6 +45,7 @@ export class Importer {
 
   /** An input for the next file. */
   open(file: string): Input {
+    this.#files++;
     let number = 0;
     return this.#parser.openForReading((reading) => this.#take({ file, number: ++number, reading }));
   }
@@ -51,8 +54,11 @@ export class Importer {
     return this.#previousTime !== undefined;
   }
 
-  get furthestBehindMs(): number {
-    return this.#reorderer.furthestBehindMs;
+  /** The window that would have put the lines in order. A few that are ahead within one file are only wrong. */
+  get disorderMs(): number {
+    const { furthestBehindMs, furthestAheadMs } = this.#reorderer;
+    const mayBeRight = this.#files > 1 || this.misplaced.count > FEW_LINES;
+    return Math.max(furthestBehindMs, mayBeRight ? furthestAheadMs : 0);
   }
 
   /** Throws if no line had a time. */

@@ -1,7 +1,8 @@
+import { LOOK_AHEAD, Screen } from './screen.js';
+
 /** The most lines that wait for stragglers. Past it the oldest go on, which narrows the window. */
 export const MAX_HELD_LINES = 250_000;
 const MIN_SORTED_LINES = 4096;
-const DAY_MS = 86_400_000;
 
 export interface Timed<Line> {
   readonly time: number;
@@ -14,40 +15,51 @@ export interface Timed<Line> {
 export class Reorderer<Line> {
   /** The window that would have been enough. */
   furthestBehindMs = 0;
+  furthestAheadMs = 0;
   #held: Timed<Line>[] = [];
   #sortAt = MIN_SORTED_LINES;
   #newest = -Infinity;
   #releasedTo = -Infinity;
-  /** Lines that jumped over a day ahead. One wrong date must not make all the rest late, so the next line decides. */
-  #leap: Timed<Line>[] = [];
+  readonly #screen: Screen<Line>;
+  /** Lines that are wrongly ahead, and wait for the time of the next that is not. */
+  readonly #ahead: { time: number; line: Line }[] = [];
 
   constructor(
     private readonly windowMs: number,
     private readonly release: (timed: Timed<Line>) => void,
-  ) {}
+  ) {
+    this.#screen = new Screen(windowMs, (time, line, isAhead) =>
+      isAhead ? this.#putAside(time, line) : this.#place(time, line),
+    );
+  }
 
   add(time: number, line: Line): void {
-    if (this.#leap.length > 0 && time !== this.#leap[0]?.time) this.#settleLeap(time);
-    if (time > this.#newest + DAY_MS) {
-      if (this.#leap.push({ time, misplaced: false, line }) >= MIN_SORTED_LINES) this.#settleLeap(time);
-      return;
-    }
-    const misplaced = time < Math.max(this.#newest - this.windowMs, this.#releasedTo);
-    this.#newest = Math.max(this.#newest, time);
-    this.furthestBehindMs = Math.max(this.furthestBehindMs, this.#newest - time);
-    this.#hold({ time: misplaced ? this.#newest : time, misplaced, line });
+    this.#screen.add(time, line);
   }
 
   end(): void {
-    this.#settleLeap(Infinity);
+    this.#screen.end();
     this.#releaseUpTo(Infinity);
   }
 
-  #settleLeap(nextTime: number): void {
-    for (const { time, line } of this.#leap.splice(0)) {
-      const misplaced = nextTime < time - DAY_MS;
-      this.#newest = Math.max(this.#newest, misplaced ? nextTime : time);
-      this.#hold({ time: this.#newest, misplaced, line });
+  #place(time: number, line: Line): void {
+    const misplaced = time < Math.max(this.#newest - this.windowMs, this.#releasedTo);
+    this.#newest = Math.max(this.#newest, time);
+    this.furthestBehindMs = Math.max(this.furthestBehindMs, this.#newest - time);
+    if (this.#ahead.length > 0) this.#placeThoseAhead();
+    this.#hold({ time: misplaced ? this.#newest : time, misplaced, line });
+  }
+
+  #putAside(time: number, line: Line): void {
+    if (this.#ahead.length < LOOK_AHEAD) this.#ahead.push({ time, line });
+    // A log that runs backwards has no line to believe before its last.
+    else this.#place(time, line);
+  }
+
+  #placeThoseAhead(): void {
+    for (const { time, line } of this.#ahead.splice(0)) {
+      this.furthestAheadMs = Math.max(this.furthestAheadMs, time - this.#newest);
+      this.#hold({ time: this.#newest, misplaced: true, line });
     }
   }
 

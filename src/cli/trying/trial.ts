@@ -1,6 +1,7 @@
 import { Parser, type ParserOptions } from '../../extract/parser.js';
 import type { ExtractionSpec } from '../../extract/spec/spec.js';
-import { parseDuration } from '../../model/duration.js';
+import { MAX_DURATION_MS, parseDuration } from '../../model/duration.js';
+import { kindOf } from '../../series/kinds/index.js';
 import { SeriesStore } from '../../series/store.js';
 import { loadExtractingCommand } from '../extracting-command.js';
 import { readInput } from '../read-input.js';
@@ -24,6 +25,15 @@ async function viewForPeople(spec: ExtractionSpec): Promise<View> {
   return { inspect: diagnosis, format: (totals) => formatReport(totals, diagnosis.findings()) };
 }
 
+/** A quantile or a distinct count then covers the whole trial. */
+function withoutWindows<Command extends { extraction: ExtractionSpec }>(command: Command): Command {
+  const metrics = Object.entries(command.extraction.metrics).map(
+    ([name, metric]) =>
+      [name, kindOf(metric).windowMs ? { ...metric, window: MAX_DURATION_MS } : metric] as const,
+  );
+  return { ...command, extraction: { ...command.extraction, metrics: Object.fromEntries(metrics) } };
+}
+
 export async function tryCommand(name: string, options: TryOptions): Promise<void> {
   const { config, input, json } = options;
   const durationMs = parseDuration(options.for);
@@ -33,7 +43,7 @@ export async function tryCommand(name: string, options: TryOptions): Promise<voi
 
   if (input === undefined) {
     const { runLive } = await import('./live.js');
-    if (!(await runLive(command, { inspect, durationMs, report }))) process.exitCode = 1;
+    if (!(await runLive(withoutWindows(command), { inspect, durationMs, report }))) process.exitCode = 1;
     return;
   }
   // The clock stands still, so that `expire` hides nothing from a slow trial.

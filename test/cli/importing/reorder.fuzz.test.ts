@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MAX_HELD_LINES, Reorderer } from '../../../src/cli/importing/reorder.js';
+import { LOOK_AHEAD } from '../../../src/cli/importing/screen.js';
 
 const DAY = 86_400_000;
 
@@ -42,10 +43,36 @@ test('whatever the times, each line comes out once, in order, and at its own tim
   );
 });
 
+test('a few wrong times, by any amount and in either direction, move no other line', () => {
+  const amount = fc.constantFrom(101, 150, 5000, DAY - 1, DAY + 1, 9000 * DAY);
+  const fault = fc.tuple(
+    fc.oneof(fc.nat(400), fc.nat(9000)),
+    fc.integer({ min: 1, max: 5 }),
+    amount,
+    fc.constantFrom(1, -1),
+  );
+  fc.assert(
+    fc.property(fc.array(fault, { maxLength: 3 }), (faults) => {
+      const right = Array.from(
+        { length: 1000 + Math.max(0, ...faults.map(([first]) => first)) },
+        (_, line) => 10_000 * DAY + line,
+      );
+      const times = [...right];
+      for (const [first, length, amount, sign] of faults) {
+        // With no line before them, two opening lines that are slightly behind outvote one that is right.
+        const from = sign < 0 && first < 20 && amount < 2 * DAY ? first + 20 : first;
+        for (let line = from; line < from + length; line++) times[line] = right[line] + sign * amount;
+      }
+      const moved = reorder(times, 100).released.filter(({ time, line }) => time !== times[line]);
+      expect(moved.filter(({ line }) => times[line] === right[line])).toEqual([]);
+    }),
+  );
+});
+
 test('past the limit on held lines, the oldest go on and a straggler is misplaced', () => {
   const times = Array.from({ length: 2 * MAX_HELD_LINES }, (_, line) => line);
   const { released, heldAtEnd } = reorder([...times, 5], DAY);
-  expect(heldAtEnd).toBeLessThanOrEqual(1.25 * MAX_HELD_LINES + 1);
+  expect(heldAtEnd).toBeLessThanOrEqual(1.25 * MAX_HELD_LINES + 2 * LOOK_AHEAD);
   expect(released.filter(({ misplaced }) => misplaced).map(({ line }) => line)).toEqual([times.length]);
   expect(isSorted(released)).toBe(true);
 });

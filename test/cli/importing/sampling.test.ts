@@ -45,7 +45,7 @@ test.skipIf(!hasSharedData)('the rsyncd sample imports with a time pattern', asy
   const rules = { ...SAMPLES.rsyncd.rules, match: '^(?<time>\\S+ \\S+)', time };
   const { samples, stdout } = await imported(rules, [sharedLog('rsyncd')], '--timezone', 'Australia/Sydney');
   // Some of the daemon's processes logged in another zone, eight hours ahead.
-  expect(stdout).toMatch(/113 lines came too far out of order.*\n.*up to 8h behind/);
+  expect(stdout).toMatch(/102 lines came too far out of order.*\n.*up to 8h behind/);
   expect(T0 + samples[0][0]).toBe(Date.parse('2011-02-22T21:50:30+11:00') / 1000);
   expect(samples.at(-1)[1]).toEqual(knownValues('rsyncd'));
 });
@@ -128,6 +128,45 @@ test('one line with a date far ahead does not make the others late', async () =>
   const { samples, stdout } = await imported(COUNT, [logAt(0, 900_000_000, 11, 22)], '--json');
   expect(totals(samples)).toEqual(['0:0', '10:1', '20:3', '30:4']);
   expect(JSON.parse(stdout).misplaced).toMatchObject({ count: 1, first: { line: 2 } });
+});
+
+test('one line 23 hours ahead moves no other, and gets no hint about order', async () => {
+  const seconds = Array.from({ length: 20_000 }, (_, line) =>
+    line === 100 ? 82_800 : Math.floor(line / 500),
+  );
+  const { samples, stdout } = await imported(COUNT, [logAt(...seconds)]);
+  expect(totals(samples)).toEqual(['0:0', '10:5000', '20:10000', '30:15000', '40:20000']);
+  expect(stdout).toMatch(/1 line came too far out of order.* 0\.log:101 \S+\n$/);
+});
+
+test('lines that are further behind than --reorder can reach get the hint to sort the log', async () => {
+  const { stdout } = await imported(COUNT, [logAt(0, 1, 2, -30 * 86_400 + 5, 3)]);
+  expect(stdout).toContain('up to 30d behind; give the oldest file first, or sort the log by time');
+});
+
+test("a window follows the log's clock", async () => {
+  const metrics = {
+    users: { type: 'distinct', value: 'u', window: '20s' },
+    took: { type: 'quantile', value: 's', quantiles: [1], window: '20s' },
+  };
+  const { samples } = await imported({ ...COUNT, metrics }, [
+    logAt('0 u=a s=9', '5 u=b s=1', '12 u=a s=2', '45 u=c s=3'),
+  ]);
+  expect(samples.map(([, values]) => [values.users, values['took[1]']])).toEqual([
+    [0, undefined],
+    [2, 9],
+    [2, 9],
+    [1, 2],
+    [0, undefined],
+    [1, 3],
+  ]);
+});
+
+test('for aggregate, the lines that share a time are one run', async () => {
+  const metrics = { n: { type: 'gauge', value: 'v', aggregate: 'sum' } };
+  const rules = { ...COUNT, follow: undefined, run: ['/bin/true'], start: { every: '10s' }, metrics };
+  const { samples } = await imported(rules, [logAt('1 v=1', '1 v=2', '11 v=4', '11 v=5')]);
+  expect(totals(samples)).toEqual(['0:undefined', '10:3', '20:9']);
 });
 
 test('lines with no readable time reach the totals, and are reported', async () => {
