@@ -42,17 +42,17 @@ async function expectAgentToWork(host) {
 
 /** In /var/tmp/project, which is CommonJS and has the package installed. It leaves the project without it. */
 async function expectServiceBuildsToWork(host) {
+  const silent = { status: 0, stdout: '', stderr: '' };
   const inProject = (script) => host.attempt(`cd /var/tmp/project && ${script}`);
   const expectToRun = async (file, name, agent = '') => {
     expect(await inProject(`node ${file} ${name} ${agent}`)).toMatchObject({
-      status: 0,
-      stdout: `7\nhello\nhello ${name}\n`,
+      ...silent,
+      stdout: `hello\nhello ${name}\n`,
     });
-    expect(
-      (await inProject(`pminfo -f -a ${name} web.hits; rm "$PCP_TMP_DIR/mmv/${name}"`)).stdout,
-    ).toContain('value 42');
+    expect((await inProject(`pminfo -f -a ${name} web.hits`)).stdout).toContain('value 42');
+    const dump = `cd "$PCP_TMP_DIR/mmv"; "$PCP_PMDAS_DIR/mmv/mmvdump" ${name}; rm ${name}`;
+    expect(await host.sh(dump)).toContain('orders = 7');
   };
-  const silent = { status: 0, stdout: '', stderr: '' };
 
   await inProject('cp "$CHECKOUT/test/package/service.ts" .');
   // The first ignores `exports`. The second reads it, and lets no CommonJS file import an ES module's types.

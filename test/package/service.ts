@@ -18,8 +18,7 @@ async function main([name = '', entry]: string[]): Promise<void> {
   if (entry) await installAgent({ name: 'simple', domain: 253, entry });
 
   const pmcd = await connect();
-  for (const { value } of await pmcd.fetch([`mmv.${name}.orders`, 'simple.greeting']))
-    console.log(`${value}`);
+  for (const { value } of await pmcd.fetch(['simple.greeting'])) console.log(value);
   for await (const { line } of await pmcd.run('greet', [name])) console.log(line);
   pmcd.close();
 }
