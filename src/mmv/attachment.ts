@@ -47,14 +47,12 @@ export class Attachment {
       sentinel,
       fixed: !shared && (!domain || this.rosterOf(domain).isDeclared(name)),
       find: () => {
-        this.catchUp();
-        const position = domain ? this.rosterOf(domain).find(name) : 0;
-        return position === undefined ? undefined : this.placeOf(metric, position);
+        const position = domain ? this.rosterOf(domain).find(name) : this.singular();
+        return position === undefined ? undefined : this.placeAt(position);
       },
-      findOrAdd: () => {
-        this.catchUp();
-        return this.placeOf(metric, domain ? this.rosterOf(domain).findOrAdd(name, labels).position : 0);
-      },
+      findOrAdd: () =>
+        this.placeAt(domain ? this.rosterOf(domain).findOrAdd(name, labels).position : this.singular()),
+      slotsAt: (position) => slotsOf(this.file.slots, metric, position),
     };
   }
 
@@ -65,9 +63,15 @@ export class Attachment {
     this.file.close();
   }
 
-  private placeOf(metric: PlannedMetric, position: number): Place {
-    const { memory, generation, slots } = this.file;
-    return { memory, generation, seen: this.seen!, slots: slotsOf(slots, metric, position) };
+  /** The position of a metric that has no instances. */
+  private singular(): number {
+    this.catchUp();
+    return 0;
+  }
+
+  private placeAt(position: number): Place {
+    const { memory, generation } = this.file;
+    return { memory, position, generation, seen: this.seen! };
   }
 
   /** The generation is read before anything that it vouches for, so a change in between shows at the next update. */

@@ -78,6 +78,11 @@ export function liveNeighbours(folder: string, name: string): Claims[] {
     .filter(({ flags, pid }) => !(flags & FLAGS.process) || isRunning(pid));
 }
 
+/** Whether the process that published this file is still there, as far as this process can see. */
+export function isPublisherRunning(folder: string, name: string): boolean {
+  return isRunning(readClaims(folder, name)?.pid ?? 0);
+}
+
 function readClaims(folder: string, name: string): Claims | undefined {
   const path = join(folder, name);
   try {

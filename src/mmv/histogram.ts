@@ -70,7 +70,7 @@ class HistogramHandle implements Histogram {
     private readonly bounds: readonly number[],
   ) {
     const { shared } = site;
-    this.cells = new Tracked(site, ({ memory, slots: [count, sum, ...buckets] }) => ({
+    this.cells = new Tracked(site, (memory, [count, sum, ...buckets]) => ({
       count: cellAt(memory, count.at, 'u64', shared),
       sum: cellAt(memory, sum!.at, 'double', shared),
       buckets: buckets.map(({ at }) => cellAt(memory, at, 'u64', shared)),

@@ -35,7 +35,9 @@ export function labelEntries(file: FileSpec): LabelEntry[] {
     ...file.metrics.flatMap(({ item, labels }) => entries('item', item, labels)),
     ...file.indoms.flatMap(({ serial, labels, instances }) => [
       ...entries('indom', serial, labels),
-      ...instances.flatMap((instance) => entries('instances', serial, instance.labels, instance.id)),
+      ...instances
+        .filter((instance) => instance.labels)
+        .flatMap((instance) => entries('instances', serial, instance.labels, instance.id)),
     ]),
     ...Array<LabelEntry>(file.labelRoom ?? 0).fill(SPARE),
   ];

@@ -88,7 +88,7 @@ function checkType(type: string): void {
 }
 
 const cellOf = (site: Site, type: NumberType): Tracked<Cell> =>
-  new Tracked(site, ({ memory, slots }) => cellAt(memory, slots[0].at, type, site.shared));
+  new Tracked(site, (memory, slots) => cellAt(memory, slots[0].at, type, site.shared));
 
 /** One NaN would spoil a total for good. */
 const isAddable = (amount: Amount, whole: boolean): boolean =>
@@ -128,8 +128,8 @@ class PlainCounterHandle extends CounterHandle {
 
   constructor(site: Site) {
     super(site, 'u64');
-    const { memory, slots } = site.findOrAdd();
-    this.total = new BigUint64Array(memory, slots[0].at, 1);
+    const { memory, position } = site.findOrAdd();
+    this.total = new BigUint64Array(memory, site.slotsAt(position)[0].at, 1);
   }
 
   override add(amount: Amount = 1): void {
@@ -182,7 +182,7 @@ class ClearableGaugeHandle extends GaugeHandle {
 
   constructor(site: Site, type: NumberType) {
     super(site, type);
-    this.views = new Tracked(site, ({ memory, slots }) => ({
+    this.views = new Tracked(site, (memory, slots) => ({
       bits: new BigInt64Array(memory, slots[0].at, 1),
       words: new Int32Array(memory, slots[0].at, 2),
     }));

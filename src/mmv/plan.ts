@@ -9,6 +9,7 @@ import type { FolderOptions } from './folder.js';
 import { exportedName, FLAGS, MAX_LABELS, type FileSpec, type IndomSpec, type MetricSpec } from './format.js';
 import { bucketName, InstanceNames } from './instances/names.js';
 import { labelEntries } from './labels.js';
+import type { Slots } from './site.js';
 
 export type Declarations = Readonly<Record<string, Declaration>>;
 
@@ -65,11 +66,7 @@ export const capacityOf = (domain: InstanceDomain): number => domain.max ?? doma
 const roomOf = (domain: InstanceDomain): number => capacityOf(domain) - domain.names.length;
 
 /** The values of one instance: for each part in turn one, or one for each bucket. */
-export function slotsOf(
-  slots: Image['slots'],
-  { parts }: PlannedMetric,
-  position: number,
-): [Slot, ...Slot[]] {
+export function slotsOf(slots: Image['slots'], { parts }: PlannedMetric, position: number): Slots {
   return parts.flatMap(({ item, buckets }) => {
     const each = buckets?.length ?? 1;
     return slots.get(item)!.slice(position * each, (position + 1) * each);

@@ -3,12 +3,14 @@ import type { Slot } from './encode.js';
 /** Where the values of one handle lie for now. */
 export interface Place {
   readonly memory: ArrayBuffer;
-  /** For each part in turn: one, or one for each bucket. */
-  readonly slots: readonly [Slot, ...Slot[]];
+  readonly position: number;
   /** The place is good for as long as this word holds `seen`. */
   readonly generation: Int32Array;
   readonly seen: number;
 }
+
+/** For each part of the metric in turn: one, or one for each bucket. */
+export type Slots = readonly [Slot, ...Slot[]];
 
 /** Finds the values of one handle. They move when its instance is removed and added again, or its file is replaced. */
 export interface Site {
@@ -19,6 +21,7 @@ export interface Site {
   /** Undefined while its instance is removed. */
   find(): Place | undefined;
   findOrAdd(): Place;
+  slotsAt(position: number): Slots;
 }
 
 const NEVER_SEEN = Int32Array.of(1);
@@ -32,7 +35,7 @@ export class Tracked<Cells> {
 
   constructor(
     private readonly site: Site,
-    private readonly build: (place: Place) => Cells,
+    private readonly build: (memory: ArrayBuffer, slots: Slots) => Cells,
   ) {}
 
   /** For an update, which brings a removed instance back. */
@@ -48,8 +51,9 @@ export class Tracked<Cells> {
   }
 
   private moveTo(place: Place): Cells {
-    const hasMoved = place.slots[0] !== this.place?.slots[0] || place.memory !== this.place.memory;
-    if (hasMoved) this.cells = this.build(place);
+    const { memory, position } = place;
+    if (memory !== this.place?.memory || position !== this.place.position)
+      this.cells = this.build(memory, this.site.slotsAt(position));
     this.place = place;
     this.generation = place.generation;
     this.seen = place.seen;

@@ -40,7 +40,7 @@ class TextHandle implements Text {
   private readonly cell: Tracked<TextCell>;
 
   constructor(site: Site) {
-    this.cell = new Tracked(site, ({ memory, slots }) => new TextCell(memory, slots[0]));
+    this.cell = new Tracked(site, (memory, slots) => new TextCell(memory, slots[0]));
   }
 
   set(text: string): void {

@@ -68,7 +68,7 @@ class TimerHandle implements Timer {
   private remainder = 0;
 
   constructor(site: Site) {
-    this.total = new Tracked(site, ({ memory, slots }) => cellAt(memory, slots[0].at, 'i64', site.shared));
+    this.total = new Tracked(site, (memory, slots) => cellAt(memory, slots[0].at, 'i64', site.shared));
   }
 
   start(): Interval {
@@ -109,7 +109,7 @@ class LiveTimerHandle extends TimerHandle {
 
   constructor(site: Site) {
     super(site);
-    this.cell = new Tracked(site, ({ memory, slots }) => new ElapsedCell(memory, slots[0].at));
+    this.cell = new Tracked(site, (memory, slots) => new ElapsedCell(memory, slots[0].at));
   }
 
   override start(): Interval {

@@ -73,6 +73,7 @@ test('any text is a value, and arrives whole as a label', async () => {
     '\x1b[2J\n\0': '%1B[2J%0A%00',
     'é\\"%s': 'é\\"%25s',
     constructor: 'constructor',
+    ['__proto__']: '__proto__',
   };
   for (const v of Object.keys(names)) hits.labels({ v }).add();
   expect(await host.labels('mmv.app.hits')).toEqual(

@@ -117,6 +117,15 @@ test('through a deploy that registers in another order, pmlogger keeps every nam
   await expect.poll(recorded).toBe('x.A=1 x.A=8 x.B=2 x.B=7 y.A=3 y.A=6 y.C=4 y.D=5 z.E=9');
 });
 
+test('the name is taken back from a process that has ended', async () => {
+  catchWarnings();
+  const { make, publish } = service();
+  make(Gauge, 'level').set(4);
+  await publish();
+  expect((await run([process.execPath, fixture('prom-client.js')])).status).toBe(0);
+  await expect.poll(host.names).toEqual(['mmv.web.level']);
+});
+
 test('a metric that changes its kind gets another item', async () => {
   const pmids = [];
   for (const Kind of [Gauge, Counter, Gauge]) {

@@ -1,6 +1,6 @@
-import { instanceName } from '../../model/series-key.js';
 import type { Labels } from '../../model/labels.js';
 import { warnOfUnknownOptions } from '../../model/options.js';
+import { instanceName } from '../../model/series-key.js';
 import type { Attachment } from '../attachment.js';
 import { refuse } from '../check.js';
 import type { Family, InstanceDomain, LabelledFamily, LabelValues } from '../declaration.js';
@@ -13,7 +13,7 @@ interface Member {
   readonly handle: Tracked<unknown>;
 }
 
-/** One metric's handles, by the name of their instance. Names that another stands in for are not kept, as they may be endless. */
+/** One metric's handles by name. Names that another instance stands in for are not kept, as they may be endless. */
 class Instances {
   protected readonly members = new Map<string, Member>();
 

@@ -2,7 +2,10 @@ import { printable } from '../../model/text.js';
 import { textFault } from '../check.js';
 
 /** PCP's tools tell instances apart by their first word; the rest only describes. */
-const firstWord = (name: string): string => name.split(' ', 1)[0] ?? '';
+function firstWord(name: string): string {
+  const end = name.indexOf(' ');
+  return end < 0 ? name : name.slice(0, end);
+}
 
 /** A histogram's bucket, as an instance of its own. */
 export function bucketName(instance: string | undefined, bucket: string): string {

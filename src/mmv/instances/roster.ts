@@ -1,5 +1,5 @@
-import { OVERFLOW } from '../../model/series-key.js';
 import type { Labels } from '../../model/labels.js';
+import { OVERFLOW } from '../../model/series-key.js';
 import { refuse, textFault } from '../check.js';
 import type { InstanceDomain, Part } from '../declaration.js';
 import type { MappedFile } from '../file.js';
@@ -61,11 +61,14 @@ export class Roster {
   /** The position of its values. */
   find(name: string): number | undefined {
     if (this.isDeclared(name)) return this.names.indexOf(name);
+    const { table } = this;
+    if (!table) return undefined;
     // A closed file is blank memory, in which any position does as well as another.
-    if (!this.file.isOpen()) return this.table && 0;
+    if (!this.file.isOpen()) return 0;
+    // What others have added can be read without the lock, but a removal, even one just now, moves the list.
+    if (table.removals === this.removals) this.readAdded(table);
     const position = this.positionOf(name);
-    // Checked afterwards, as another thread or process may move the list at any moment.
-    return this.isBehind() ? this.exclusively(() => this.positionOf(name)) : position;
+    return table.removals === this.removals ? position : this.exclusively(() => this.positionOf(name));
   }
 
   /** One that cannot be added gives `overflow` or the fallback, or else throws. */
@@ -99,11 +102,6 @@ export class Roster {
     return index === undefined ? undefined : this.table?.positionAt(index);
   }
 
-  private isBehind(): boolean {
-    const { table } = this;
-    return table !== undefined && (table.count !== this.names.size || table.removals !== this.removals);
-  }
-
   /** Runs `work` while no other writer can change the list, and with all their changes read. */
   private exclusively<Result>(work: () => Result): Result {
     const { lock } = this.file;
@@ -117,6 +115,10 @@ export class Roster {
   private catchUp(table: InstanceTable): void {
     if (this.removals !== table.removals) this.names = new InstanceNames();
     this.removals = table.removals;
+    this.readAdded(table);
+  }
+
+  private readAdded(table: InstanceTable): void {
     for (let index = this.names.size; index < table.count; index++)
       this.names.add(table.nameAt(index), index);
   }

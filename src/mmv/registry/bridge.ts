@@ -1,11 +1,11 @@
 import { accessSync, constants } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { messageOf } from '../../model/errors.js';
 import type { Labels } from '../../model/labels.js';
 import { warnOfUnknownOptions } from '../../model/options.js';
 import { checkWhole, MAX_INDOM_PART, refuse, warn } from '../check.js';
 import { publishFile, type MappedFile } from '../file.js';
-import { explainFolderError, inFolder, type FolderOptions } from '../folder.js';
+import { explainFolderError, inFolder, isPublisherRunning, type FolderOptions } from '../folder.js';
 import { FLAGS } from '../format.js';
 import { IdFile } from '../id-file.js';
 import { checkName } from '../plan.js';
@@ -92,8 +92,8 @@ class Bridge {
     const snapshot = await readRegistry(this.registry);
     if (this.isClosed) return;
     const standing = this.published?.file.standing();
-    // In a deploy, the old process must not take the name back from the new one.
-    if (standing === 'replaced')
+    // In a deploy, the old process must not take the name back from the new one, unless that has ended.
+    if (standing === 'replaced' && isPublisherRunning(this.folder, basename(this.path)))
       return this.warnOnce('another process has taken this name, so nothing is published');
     const readings = snapshot.families.flatMap((family) => family.readings);
     const shape = JSON.stringify(snapshot.labels) + readings.map(shapeOf).join('\n');

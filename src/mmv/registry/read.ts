@@ -1,5 +1,5 @@
-import { instanceName } from '../../model/series-key.js';
 import type { Labels } from '../../model/labels.js';
+import { instanceName } from '../../model/series-key.js';
 import type { UnitsName } from '../../model/units.js';
 import { bucketName } from '../instances/names.js';
 
@@ -100,12 +100,16 @@ function unitsOf(name: string, type: unknown): UnitsName {
 
 function readingOf(name: string, metric: Collected, kind: Kind, by: readonly string[]): Reading {
   const { suffix, semantics, divider, units = unitsOf(name, metric.type) } = kind;
+  let last = { texts: [] as string[], series: '' };
   const samples = metric.values
     .filter(({ metricName = metric.name }) => metricName === metric.name + suffix)
     .map(({ value, labels: given = {} }) => {
       const labels: Record<string, string> = {};
       const texts = by.map((label) => (labels[label] = String(given[label] ?? '')));
-      const series = by.length > 0 ? instanceName(texts) : '';
+      // The buckets of a series come together, and making its name is most of the work.
+      if (texts.some((text, index) => text !== last.texts[index]))
+        last = { texts, series: instanceName(texts) };
+      const { series } = last;
       const instance = divider
         ? bucketName(series || undefined, (labels[divider] = String(given[divider])))
         : series;
