@@ -12,7 +12,7 @@ export function register(program: Command): void {
   program
     .command('try')
     .description("show the metrics that a command's lines give, without pmcd")
-    .argument('<name>', 'a command that has metrics')
+    .argument('<name>', "a command; without metrics, its first records' fields are shown")
     .option('-c, --config <path>', "a file or folder to use instead of the agent's")
     .option('--input <file>', 'read this plain or gzip file, or - for stdin, instead of running the command')
     .option('--for <time>', 'how long to follow a file or run an always-on command', '10s')

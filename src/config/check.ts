@@ -35,7 +35,7 @@ export async function checkConfiguration(
   return { configuration, problems };
 }
 
-function scanOnce(path?: string): Promise<Scan> {
+export function scanOnce(path?: string): Promise<Scan> {
   // A named path is often a draft in someone's own folder.
   const writable = path === undefined && process.geteuid?.() === 0 ? 'error' : 'warning';
   return scanFiles({ roots: rootsFor(path), writable });

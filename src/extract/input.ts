@@ -1,15 +1,18 @@
-import { NEWLINE, type BatchKind } from '../lines/splitter.js';
-import { Backlog, type Span } from './records/backlog.js';
+import type { BatchKind } from '../lines/splitter.js';
 import { Slicer } from './deadline.js';
-import type { LineReader } from './reader.js';
-import type { ReadingFilter, Slice } from './slice.js';
 import type { TableState } from './formats/table.js';
+import type { RecordReader } from './reader.js';
+import type { Backlog } from './records/backlog.js';
+import type { Records } from './records/records.js';
+import { looksLikeUtf16 } from './records/text.js';
+import type { Origin } from './rows/row.js';
+import type { Interest, Slice } from './slice.js';
 
-const CR = 0x0d;
+const EXTRA_MS_PER_BYTE = 50 / 2 ** 20;
+const EXTRA_MS_PER_ROW = 0.02;
+const UTF_16 = 'the text is UTF-16; convert it first, as with iconv -f UTF-16 -t UTF-8';
 
-export interface SliceReceiver {
-  /** Which lines it wants `readings` of. */
-  readonly wants?: ReadingFilter;
+export interface SliceReceiver extends Interest {
   /** The slice is lent for the call. */
   receive(slice: Slice): void;
 }
@@ -17,126 +20,78 @@ export interface SliceReceiver {
 /** How many records one call of `work` takes. After a crash they go one by one, so that the guilty one can be skipped. */
 export type Pace = 'many' | 'one' | 'skip one';
 
+interface Stages {
+  readonly backlog: Backlog;
+  readonly records: Records;
+  readonly reader: RecordReader;
+  readonly receiver: SliceReceiver;
+}
+
 /** The lines of one run or one followed file, on their way into a parser's delta. */
 export class Input {
   readonly #slicer = new Slicer();
-  readonly #backlog = new Backlog();
-  #longLineBytes = 0;
-  #countedBytes = 0;
+  #takenBytes = 0;
   #table: TableState;
 
   constructor(
-    private readonly reader: LineReader,
+    private readonly stages: Stages,
+    private readonly origin: Origin,
     table: TableState,
-    private readonly receiver: SliceReceiver,
   ) {
     this.#table = table;
   }
 
-  /** Bytes of whole lines that `work` has yet to read. Stop pushing while this is large. */
+  /** Bytes of whole lines that `work` has yet to look at. Stop pushing while this is large. */
   get pendingBytes(): number {
-    return this.#backlog.size;
+    return this.stages.backlog.size;
   }
 
   /**
-   * Bytes since it was opened that need never be read again. It ends at a line's end. An input that is opened there,
-   * with `state`, goes on exactly as this one would.
+   * Bytes since it was opened that need never be read again. It ends at a line's end, and may wait at the start of an
+   * open record. An input that is opened there, with `state`, goes on exactly as this one would.
    */
   get countedBytes(): number {
-    return this.#countedBytes;
+    return this.#takenBytes - this.stages.records.uncountedBytes;
   }
 
-  /** What the lines before `countedBytes` mean for those after, as data for JSON. */
+  /** What the lines before `countedBytes` mean for those after, as data for JSON. It can change while they do not. */
   get state(): unknown {
-    return this.#table;
+    const held = this.stages.records.saved;
+    const remembered = this.origin.memory?.saved;
+    return held || remembered ? { ...this.#table, held, remembered } : this.#table;
   }
 
   /** While a record is open: the silence after which `endRecord` is due. */
   get recordTimeoutMs(): number | undefined {
-    return undefined;
+    return this.stages.records.timeoutMs;
   }
 
-  /** Ends any open record, after its timeout or at the end of the lines. The next `work` counts it. */
-  endRecord(): void {}
+  /** Ends any record that the lines so far leave open, after its timeout or at their end. `work` then counts it. */
+  endRecord(): void {
+    this.stages.records.end();
+  }
 
   /** Takes a copy of a batch from a `LineSplitter`. Nothing is read until `work`. */
-  readonly push = (bytes: Buffer, kind: BatchKind): void => {
-    if (kind === 'piece') this.#longLineBytes += bytes.length;
-    else if (this.#longLineBytes === 0) this.#backlog.add(bytes);
-    else {
-      this.#backlog.addLongLine(this.#longLineBytes + bytes.length);
-      this.#longLineBytes = 0;
-    }
-  };
+  readonly push = (bytes: Buffer, kind: BatchKind): void => this.stages.backlog.push(bytes, kind);
 
-  /** Counts lines for about 20 ms at most, and says whether any are left. Let the loop turn between calls. */
+  /** Counts records for about 20 ms at most, and says whether any are left. Let the loop turn between calls. */
   work(pace: Pace = 'many'): boolean {
-    const backlog = this.#backlog;
-    const [first] = backlog.spans;
-    if (!first) return false;
-    const slice = this.reader.slice(pace === 'many' ? backlog.size : 1, this.#table, this.receiver.wants);
-    const isLine = first.bytes.length > 0;
-    if (pace === 'skip one' && isLine)
-      giveUp(textOf(first, backlog.offset), 0, slice, 'it crashed the worker');
-    else {
-      const advice = this.#slicer.run(
-        () => this.#fill(slice),
-        () => slice.lines > 0,
-      );
-      if (advice === 'hopeless' && isLine) giveUp(textOf(first, backlog.offset), 0, slice);
-    }
+    const { backlog, records, reader, receiver } = this.stages;
+    if (backlog.size === 0 && !records.isDue) return false;
+    const slice = reader.begin(pace === 'many' ? Infinity : 1, this.#table, this.origin, receiver);
+    if (this.#takenBytes === 0 && looksLikeUtf16(backlog.firstLine().bytes)) slice.warn('encoding', UTF_16);
+    const advice = this.#slicer.run(
+      () => records.fill(slice, pace === 'skip one' ? 'it crashed the worker' : undefined),
+      () => records.hasProgressed(slice),
+      () => records.nextBytes * EXTRA_MS_PER_BYTE + reader.rowsMade * EXTRA_MS_PER_ROW,
+    );
+    if (advice === 'hopeless') records.giveUp(slice);
+    const taken = records.settle(slice);
+    reader.settle(slice);
     this.#table = slice.table;
-    this.#countedBytes += slice.bytes;
-    backlog.drop(slice.bytes);
-    this.receiver.receive(slice);
-    return backlog.size > 0;
+    this.#takenBytes += taken;
+    backlog.drop(taken);
+    receiver.receive(slice);
+    return backlog.size > 0 || records.isDue;
   }
-
-  /** This may be cut off anywhere, so it has no other effect. */
-  #fill(slice: Slice): void {
-    let from = this.#backlog.offset;
-    for (const span of this.#backlog.spans) {
-      if (slice.isFull) return;
-      if (span.bytes.length > 0) this.#readLines(textOf(span, from), span.ascii, slice);
-      else slice.abandonLine('', span.size, 'it is too long');
-      from = 0;
-    }
-  }
-
-  #readLines(text: string, ascii: boolean, slice: Slice): void {
-    for (let at = 0, end; at < text.length && !slice.isFull; at = end) {
-      end = endOfLine(text, at);
-      try {
-        this.reader.read(lineOf(text, ascii, at, end), end - at, slice);
-      } catch (error) {
-        // A regex can run out of stack before it spans out of time.
-        if (!(error instanceof RangeError)) throw error;
-        giveUp(text, at, slice);
-      }
-    }
-  }
-}
-
-/** One character per byte, so that lengths in it are lengths in the input. */
-function textOf({ bytes }: Span, from: number): string {
-  return bytes.toString('latin1', from);
-}
-
-function giveUp(text: string, at: number, slice: Slice, reason = 'a regex took too long on it'): void {
-  const end = endOfLine(text, at);
-  slice.abandonLine(lineOf(text, false, at, end), end - at, reason);
-}
-
-/** Just past the line's newline, if it has one. */
-function endOfLine(text: string, start: number): number {
-  return text.indexOf('\n', start) + 1 || text.length;
-}
-
-const utf8 = new TextDecoder();
-
-function lineOf(text: string, ascii: boolean, start: number, end: number): string {
-  if (text.charCodeAt(end - 1) === NEWLINE) end--;
-  if (end > start && text.charCodeAt(end - 1) === CR) end--;
-  const line = text.slice(start, end);
-  return ascii || !/[\x80-\xff]/.test(line) ? line : utf8.decode(Buffer.from(line, 'latin1'));
 }

@@ -50,8 +50,9 @@ export class LabelReader {
     return change;
   }
 
-  missingIn(format: Fields, command: Fields, metric: Fields): FieldPlace | undefined {
-    return this.places.find((place) => textAt(place, format, command, metric) === undefined);
+  /** The position of the first label that the row lacks. */
+  missingIn(format: Fields, command: Fields, metric: Fields): number {
+    return this.places.findIndex((place) => textAt(place, format, command, metric) === undefined);
   }
 }
 

@@ -1,28 +1,38 @@
 import type { DeltaBuilder } from '../series/delta.js';
 import { textAt, type FieldPlace, type Fields } from './fields/fields.js';
-import { jsonParser } from './formats/json.js';
-import { logfmtParser } from './formats/logfmt.js';
 import { compileMatcher, type Matcher } from './fields/pattern.js';
+import { NOTHING, columnsOf, formatParser, formatWalker, type FormatParser } from './formats/format.js';
+import { IS_HEADER, type TableState, type TableWalker } from './formats/table.js';
+import { widthWatcher } from './formats/widths.js';
+import type { Envelope } from './records/containers.js';
+import { TOO_SLOW } from './records/records.js';
+import { CommandRows, needsRows, type Clock } from './rows/command-rows.js';
+import type { Origin } from './rows/row.js';
+import { TooManyRows } from './rows/steps.js';
 import { Rule } from './rule.js';
-import { Slice, type ReadingFilter } from './slice.js';
+import { Slice, type Interest } from './slice.js';
 import type { ExtractionSpec } from './spec/spec.js';
-import { columnParser, tableWalker, type TableState } from './formats/table.js';
 
 export const NO_MATCH = 'it does not fit match';
-const NOTHING: readonly never[] = [];
+const ONE_COLUMN =
+  'the header row has only one name; set separator if it is not a comma, or header if a title comes first';
 
-/** Turns lines into readings. It may be cut off at any point, so it keeps no state that a line changes. */
-export class LineReader {
-  readonly #walk: ReturnType<typeof tableWalker> | undefined;
+/** Notes in a slice what records give each metric. It may be cut off at any point, and then run again. */
+export class RecordReader {
+  readonly #walk: TableWalker | undefined;
   readonly #matcher: Matcher | undefined;
+  /** Without it, each record is one row, whose fields come straight from `#parse` and `#matcher`. */
+  readonly #rows: CommandRows | undefined;
   readonly #rules: readonly Rule[];
   readonly #time: FieldPlace | undefined;
-  readonly #parse: (line: string, table: TableState) => Fields | undefined;
-  readonly #notInFormat: string;
+  readonly #parse: FormatParser;
+  readonly #watchWidth: ReturnType<typeof widthWatcher>;
+  readonly #undecodable: string;
 
   constructor(
-    spec: ExtractionSpec,
+    private readonly spec: ExtractionSpec,
     private readonly delta: DeltaBuilder,
+    clock: Clock = {},
   ) {
     const matcher = spec.match === undefined ? undefined : compileMatcher(spec.match);
     const wanted: string[] = [];
@@ -32,51 +42,94 @@ export class LineReader {
       if (!wanted.includes(name)) wanted.push(name);
       return { name, from: 'format', index: wanted.indexOf(name) };
     };
-    this.#walk = spec.format === 'columns' || spec.skip ? tableWalker(spec) : undefined;
+    const rows = needsRows(spec) ? new CommandRows(spec, matcher, clock) : undefined;
+    this.#walk = formatWalker(spec);
     this.#matcher = matcher;
-    this.#rules = Object.values(spec.metrics).map((metric, at) => new Rule(metric, at, delta, locate));
+    this.#rows = rows;
+    this.#rules = Object.entries(spec.metrics).map(
+      ([name, metric], at) => new Rule(name, metric, at, delta, rows ?? locate),
+    );
     this.#time = spec.time && locate(spec.time.field);
     this.#parse = formatParser(spec, wanted);
-    this.#notInFormat = spec.format === 'json' ? 'it is not a JSON object or array' : 'it has no key=value';
+    this.#watchWidth = widthWatcher(spec);
+    this.#undecodable = `some bytes are not ${spec.encoding ?? 'UTF-8'}; name the right encoding, such as encoding: latin1`;
   }
 
-  /** An empty slice with room for these many lines, unless that is too many. */
-  slice(lines: number, table: TableState, wants?: ReadingFilter): Slice {
-    return new Slice(this.delta, lines, table, wants);
+  /** How many times the metrics must look at a row of the last record, as far as it was read. */
+  get rowsMade(): number {
+    return (this.#rows?.row.made ?? 0) * this.#rules.length;
   }
 
-  /** Adds a line to the slice. `misses` is told why each metric that takes nothing from it does not. */
-  read(line: string, bytes: number, slice: Slice, misses?: Map<number, string>): void {
-    const step = this.#walk?.(line, slice.table);
+  /** An empty slice with room for these many records, unless that is too many. */
+  begin(records: number, table: TableState, origin: Origin, interest: Interest): Slice {
+    const slice = new Slice(this.delta, records, table, interest);
+    if (this.#rows) Object.assign(this.#rows.row, { slice, origin, made: 0 });
+    this.#rows?.tick();
+    return slice;
+  }
+
+  /** Keeps what the records that are in the slice had remembered. */
+  settle(slice: Slice): void {
+    this.#rows?.row.origin.memory?.commit(slice.records);
+  }
+
+  /** Adds a record to the slice. */
+  read(text: string, bytes: number, slice: Slice, lines = 1, envelope?: Envelope): void {
+    try {
+      this.#read(text, bytes, slice, lines, envelope);
+    } catch (error) {
+      // A regex can run out of stack before it runs out of time.
+      if (!(error instanceof RangeError || error instanceof TooManyRows)) throw error;
+      this.abandon(text, bytes, slice, error instanceof TooManyRows ? error.message : TOO_SLOW, lines);
+    }
+  }
+
+  /** Adds a record to the slice as skipped, and takes back whatever it has done so far. */
+  abandon(text: string, bytes: number, slice: Slice, reason: string, lines = 1): void {
+    this.#rows?.row.origin.memory?.undoFrom(slice.records);
+    slice.abandonRecord(text, bytes, lines, reason);
+  }
+
+  #read(text: string, bytes: number, slice: Slice, lines: number, envelope: Envelope | undefined): void {
+    if (slice.explains && text.includes('\ufffd')) slice.warn('encoding', this.#undecodable);
+    const step = this.#walk?.(text, slice.table);
     const table = step?.table ?? slice.table;
-    if (step?.reason) return slice.endLine(line, table, bytes, step.reason);
-    const groups = this.#matcher ? this.#matcher.regex.exec(line) : NOTHING;
-    if (!groups) return slice.endLine(line, table, bytes, NO_MATCH);
-    const fields = this.#parse(line, table);
-    if (!fields) return slice.endLine(line, table, bytes, this.#notInFormat);
-
-    for (let metric = 0; metric < this.#rules.length; metric++) {
-      const miss = (this.#rules[metric] as Rule).observe(line, fields, groups, slice);
-      if (miss !== undefined) misses?.set(metric, miss);
+    if (step?.reason) {
+      const isLoneName = step.reason === IS_HEADER && table.columns?.filter(Boolean).length === 1;
+      if (isLoneName && this.spec.format === 'csv') slice.warn('header', ONE_COLUMN);
+      return slice.endRecord(text, table, bytes, lines, step.reason);
     }
-    slice.endLine(line, table, bytes, undefined, this.#time && textAt(this.#time, fields, groups, NOTHING));
+    const groups = this.#matcher ? this.#matcher.regex.exec(text) : NOTHING;
+    if (!groups) return slice.endRecord(text, table, bytes, lines, NO_MATCH);
+
+    const rows = this.#rows;
+    if (rows) {
+      const reason = rows.read(text, groups, table, envelope, () => this.#feed(text, NOTHING, groups, slice));
+      if (!reason) this.#checkWidth(rows.row.body, table, slice);
+      return slice.endRecord(text, table, bytes, lines, reason, rows.row.time);
+    }
+    const fields = this.#parse(text, table);
+    if (typeof fields === 'string') return slice.endRecord(text, table, bytes, lines, fields);
+    this.#feed(text, fields, groups, slice);
+    this.#checkWidth(text, table, slice);
+    slice.endRecord(
+      text,
+      table,
+      bytes,
+      lines,
+      undefined,
+      this.#time && textAt(this.#time, fields, groups, NOTHING),
+    );
   }
-}
 
-function formatParser(
-  { format, columns }: ExtractionSpec,
-  wanted: readonly string[],
-): (line: string, table: TableState) => Fields | undefined {
-  switch (format) {
-    case 'json':
-      return jsonParser(wanted);
-    case 'logfmt':
-      return logfmtParser(wanted);
-    case 'columns': {
-      const parse = columnParser(wanted);
-      return (line, table) => parse(line, columns ?? table.columns ?? NOTHING);
+  #feed(text: string, fields: Fields, groups: Fields, slice: Slice): void {
+    for (let metric = 0; metric < this.#rules.length; metric++) {
+      (this.#rules[metric] as Rule).observe(text, fields, groups, slice);
     }
-    case undefined:
-      return () => NOTHING;
+  }
+
+  #checkWidth(text: string, table: TableState, slice: Slice): void {
+    const warning = slice.explains ? this.#watchWidth?.(text, columnsOf(this.spec, table)) : undefined;
+    if (warning) slice.warn('columns', warning);
   }
 }

@@ -3,9 +3,13 @@ import type { DeltaBuilder } from '../series/delta.js';
 import { kindOf } from '../series/kinds/index.js';
 import { labelFields, type MetricSpec } from '../series/metric-spec.js';
 import { textAt, type FieldPlace, type Fields } from './fields/fields.js';
-import { LabelReader } from './labels.js';
 import { amountParser } from './fields/numbers.js';
-import { compileMatcher, compileWholeValue } from './fields/pattern.js';
+import { compileCondition, compileMatcher } from './fields/pattern.js';
+import { NOTHING } from './formats/format.js';
+import { LabelReader } from './labels.js';
+import type { CommandRows } from './rows/command-rows.js';
+import { withGroups } from './rows/scope.js';
+import { compileIf, compileRows, oneRow, type Level, type Rows } from './rows/steps.js';
 import type { Slice } from './slice.js';
 
 interface Condition {
@@ -13,67 +17,103 @@ interface Condition {
   readonly regex: RegExp;
   readonly wanted: boolean;
   readonly miss: string;
+  readonly lack: string;
 }
 
-const lacks = ({ name }: FieldPlace): string => `the line has no field "${name}"`;
+type Locate = (name: string) => FieldPlace;
 
-/** Decides what a row gives one metric. */
+const lacks = (name: string): string => `the row has no field "${name}"`;
+
+/** Decides what a row of the command gives one metric. */
 export class Rule {
   readonly #regex: RegExp | undefined;
+  readonly #rows: Rows | undefined;
+  /** What `#rows` sees of the metric's own `match`. */
+  #groups: Fields = NOTHING;
   readonly #conditions: readonly Condition[];
+  readonly #keeps: (() => boolean) | undefined;
   readonly #labels: LabelReader;
+  readonly #lacksLabel: readonly string[];
   readonly #value: FieldPlace | undefined;
+  readonly #lacksValue: string;
   readonly #parse: (text: string) => Amount | undefined;
 
   constructor(
+    name: string,
     spec: MetricSpec,
     private readonly metric: number,
     delta: DeltaBuilder,
-    locateInCommand: (name: string) => FieldPlace,
+    command: CommandRows | Locate,
   ) {
     const matcher = spec.match === undefined ? undefined : compileMatcher(spec.match);
-    const locate = (name: string): FieldPlace => {
-      const index = matcher?.names.indexOf(name) ?? -1;
-      return index >= 0 ? { name, from: 'metric', index } : locateInCommand(name);
-    };
+    let locate: Locate;
+    if (typeof command === 'function') {
+      locate = (name) => {
+        const index = matcher?.names.indexOf(name) ?? -1;
+        return index >= 0 ? { name, from: 'metric', index } : command(name);
+      };
+    } else {
+      const { expressions, row } = command;
+      const miss = (reason: string): void => row.slice.miss(metric, reason);
+      const level: Level = { expressions, prefix: `metrics.${name}.`, miss };
+      const rows = compileRows(spec, oneRow(withGroups(command.scope, matcher, () => this.#groups)), level);
+      const needsGroups = matcher !== undefined;
+      this.#rows = needsGroups || (spec.each ?? spec.fields) !== undefined ? rows : undefined;
+      this.#keeps = compileIf(spec.if, rows.scope, level);
+      locate = (name) => ({ name, from: 'row', index: -1, field: rows.scope.field(name) });
+    }
     const conditions = (key: 'when' | 'unless'): Condition[] =>
       Object.entries(spec[key] ?? {}).map(([name, source]) => ({
         field: locate(name),
-        regex: compileWholeValue(source),
+        regex: compileCondition(source),
         wanted: key === 'when',
         miss: key === 'when' ? `when wants ${name} to be ${source}` : `unless leaves out ${name} ${source}`,
+        lack: lacks(name),
       }));
     this.#regex = matcher?.regex;
     this.#conditions = [...conditions('when'), ...conditions('unless')];
-    const labels = labelFields(spec).map(([, field]) => locate(field));
-    this.#labels = new LabelReader(labels, metric, delta);
+    const labels = labelFields(spec).map(([, field]) => field);
+    this.#labels = new LabelReader(labels.map(locate), metric, delta);
+    this.#lacksLabel = labels.map(lacks);
     this.#value = spec.value === undefined ? undefined : locate(spec.value);
+    this.#lacksValue = lacks(spec.value ?? '');
     this.#parse = kindOf(spec).amountOf ?? amountParser(spec);
   }
 
-  /** Notes in the slice what the row gives, or says why it gives nothing. */
-  observe(line: string, fields: Fields, groups: Fields, slice: Slice): string | undefined {
-    const own = this.#regex ? this.#regex.exec(line) : groups;
-    if (!own) return 'the line does not fit its match';
-    const miss = this.#conditions.length > 0 ? this.#unmetCondition(fields, groups, own) : undefined;
-    if (miss !== undefined) return miss;
-    const change = this.#labels.changeFor(fields, groups, own);
-    if (!change) return lacks(this.#labels.missingIn(fields, groups, own) as FieldPlace);
+  /** Notes in the slice what the row gives, or why it gives nothing. */
+  observe(text: string, fields: Fields, groups: Fields, slice: Slice): void {
+    const own = this.#regex ? this.#regex.exec(text) : groups;
+    if (!own) slice.miss(this.metric, 'the record does not fit its match');
+    else if (this.#rows) this.#observeEach(this.#rows, own, slice);
+    else this.#observeRow(fields, groups, own, slice);
+  }
 
-    if (!this.#value) return void slice.observe(change, 1);
+  #observeEach(rows: Rows, own: Fields, slice: Slice): void {
+    this.#groups = own;
+    rows.run(() => this.#observeRow(NOTHING, NOTHING, NOTHING, slice));
+  }
+
+  #observeRow(fields: Fields, groups: Fields, own: Fields, slice: Slice): void {
+    const { metric } = this;
+    const miss = this.#conditions.length > 0 ? this.#unmetCondition(fields, groups, own) : undefined;
+    if (miss !== undefined) return slice.miss(metric, miss);
+    if (this.#keeps && !this.#keeps()) return;
+    const change = this.#labels.changeFor(fields, groups, own);
+    if (!change)
+      return slice.miss(metric, this.#lacksLabel[this.#labels.missingIn(fields, groups, own)] as string);
+
+    if (!this.#value) return slice.observe(change, 1);
     const text = textAt(this.#value, fields, groups, own);
-    if (text === undefined) return lacks(this.#value);
+    if (text === undefined) return slice.miss(metric, this.#lacksValue);
     const amount = this.#parse(text);
-    if (amount === undefined) slice.skip(this.metric, text);
+    if (amount === undefined) slice.skip(metric, text);
     else slice.observe(change, amount);
-    return undefined;
   }
 
   #unmetCondition(fields: Fields, groups: Fields, own: Fields): string | undefined {
-    for (const { field, regex, wanted, miss } of this.#conditions) {
+    for (const { field, regex, wanted, miss, lack } of this.#conditions) {
       const text = textAt(field, fields, groups, own);
-      if ((text !== undefined && regex.test(text)) !== wanted)
-        return text === undefined ? lacks(field) : miss;
+      if ((text !== undefined && regex.test(text)) !== wanted) return text === undefined ? lack : miss;
     }
     return undefined;
   }

@@ -2,6 +2,11 @@ import type { Amount } from '../series/amount.js';
 import type { Change, DeltaBuilder } from '../series/delta.js';
 import type { TableState } from './formats/table.js';
 
+/** In place of a metric's position: what holds for all of them. */
+export const ALL_METRICS = -1;
+/** The reason for the lines after the point at which a record was abandoned. It has been counted as skipped. */
+export const REST_OF_RECORD = 'it is the rest of a record that was abandoned';
+
 /** What one row gives one series. */
 export interface Observation {
   /** The metric's position in the spec. */
@@ -12,94 +17,127 @@ export interface Observation {
 
 /** A value that is no number that its metric can hold. */
 export interface SkippedValue {
-  /** Its line's place in the slice. */
+  /** Its record's place in the slice. */
   readonly index: number;
   readonly metric: number;
   readonly text: string;
 }
 
-/** All that one line says. */
+/** Something rare that the author of the rules should hear of. */
+export type Note = { readonly index: number } & (
+  | { readonly kind: 'error' | 'warning'; readonly topic: string; readonly message: string }
+  | { readonly kind: 'row'; readonly fields: readonly (readonly [name: string, text: string])[] }
+);
+
+/** All that one record says. */
 export interface Reading {
   /** Its place in its slice. */
   readonly index: number;
-  /** Empty for a line that is over the limit. */
-  readonly line: string;
-  /** The text of the `time` field, if the spec names one and the line has it. */
+  /** Cut short or empty, for one that is over the limit. */
+  readonly text: string;
+  readonly lines: number;
+  /** The text of the `time` field, if the spec names one and the record has it. */
   readonly time: string | undefined;
   /** Any number for each metric. */
   readonly observations: readonly Observation[];
   readonly skipped: readonly SkippedValue[];
-  /** Why the line reached no metric, if that was settled before any metric saw it. */
+  /** Why the record reached no metric, if that was settled before any metric saw it. */
   readonly reason: string | undefined;
-  /** It was too long, or a regex took too long on it. */
+  /** It was too long, or took too long. */
   readonly abandoned: boolean;
-  /** The input's state after this line. */
-  readonly table: TableState;
 }
 
-/** Says whether to keep a line's `Reading`. It may be cut off, so it must change nothing. */
-export type ReadingFilter = (reason: string | undefined, fedAMetric: boolean) => boolean;
+/** What a slice should keep beyond what it counts. */
+export interface Interest {
+  /** Says whether to keep a record's `Reading`. It may be cut off, so it must change nothing. */
+  readonly wants?: (reason: string | undefined, fedAMetric: boolean) => boolean;
+  /** Whether to keep misses and notes. */
+  readonly explains?: boolean;
+}
 
-type Details = Pick<Reading, 'index' | 'line' | 'time' | 'reason' | 'table'>;
+type Details = Pick<Reading, 'index' | 'text' | 'lines' | 'time' | 'reason'>;
 
-/** These bound a slice's memory, and the time to count it. Its last line may pass the last of them. */
-const MAX_LINES = 8192;
+/** These bound a slice's memory, and the time to count it. Its last record may pass the last of them. */
+const MAX_RECORDS = 8192;
 const MAX_READINGS = 1024;
-const MAX_OBSERVATIONS = 32_768;
+const MAX_OUTCOMES = 32_768;
 
-/** For the first so many lines: their size, and how many observations they have. */
-const bytesUpTo = new Float64Array(MAX_LINES + 1);
-const observationsUpTo = new Int32Array(MAX_LINES + 1);
+/** For the first so many records: their size, and how many lines, observations and misses they have. */
+const bytesUpTo = new Float64Array(MAX_RECORDS + 1);
+const linesUpTo = new Int32Array(MAX_RECORDS + 1);
+const observationsUpTo = new Int32Array(MAX_RECORDS + 1);
+const missesUpTo = new Int32Array(MAX_RECORDS + 1);
 const changes: Change[] = [];
 /** NaN for a value that is not a double. */
 const doubles: number[] = [];
+const missedMetrics: number[] = [];
+const missReasons: string[] = [];
 
 /**
- * What some consecutive lines say, noted first and counted afterwards: a deadline may cut the reading off anywhere,
- * so a line is in it only once `lines` says so. An object for every line would cost more than the regex, so all
+ * What some consecutive records say, noted first and counted afterwards: a deadline may cut the reading off anywhere,
+ * so a record is in it only once `records` says so. An object for every record would cost more than the regex, so all
  * slices share a few arrays, and each lasts only until the next is made.
  */
 export class Slice {
-  lines = 0;
+  records = 0;
+  readonly explains: boolean;
+  readonly #wants: Interest['wants'];
   #capacity: number;
   #observations = 0;
-  /** The input's state before and after the latest line that changed it. */
-  #change: { readonly line: number; readonly before: TableState; readonly after: TableState };
+  #misses = 0;
+  /** The input's table before and after the latest record that changed it. */
+  #change: { readonly index: number; readonly before: TableState; readonly after: TableState };
   /** The values that are not doubles, by their place in `doubles`. */
   readonly #others = new Map<number, Amount>();
   readonly #skipped: SkippedValue[] = [];
-  readonly #abandoned = new Set<number>();
+  readonly #notes: Note[] = [];
+  readonly #abandoned = new Map<number, string>();
   readonly #details: Details[] = [];
 
   constructor(
     private readonly delta: DeltaBuilder,
-    mostLines: number,
+    mostRecords: number,
     table: TableState,
-    private readonly wants?: ReadingFilter,
+    { wants, explains = false }: Interest = {},
   ) {
-    this.#capacity = Math.min(mostLines, MAX_LINES);
-    this.#change = { line: -1, before: table, after: table };
+    this.explains = explains;
+    this.#wants = wants;
+    this.#capacity = Math.min(mostRecords, MAX_RECORDS);
+    this.#change = { index: -1, before: table, after: table };
   }
 
   get isFull(): boolean {
-    if (this.lines === this.#capacity || this.#observations >= MAX_OBSERVATIONS) return true;
-    return this.lines > 0 && this.delta.isFull;
+    if (this.records === this.#capacity || this.#observations + this.#misses >= MAX_OUTCOMES) return true;
+    return this.records > 0 && this.delta.isFull;
   }
 
   get bytes(): number {
-    return bytesUpTo[this.lines] as number;
+    return bytesUpTo[this.records] as number;
   }
 
   get table(): TableState {
-    const { line, before, after } = this.#change;
-    return line < this.lines ? after : before;
+    const { index, before, after } = this.#change;
+    return index < this.records ? after : before;
   }
 
   get skipped(): SkippedValue[] {
-    return this.#skipped.filter(({ index }) => index < this.lines);
+    return this.#skipped.filter(({ index }) => index < this.records);
   }
 
-  /** Notes a row of the line that is being read. */
+  get notes(): Note[] {
+    return this.#notes.filter(({ index }) => index < this.records);
+  }
+
+  /** How many lines the first so many records have. */
+  linesIn(records: number): number {
+    return linesUpTo[records] as number;
+  }
+
+  hasFed(index: number): boolean {
+    return observationsUpTo[index + 1] !== observationsUpTo[index];
+  }
+
+  /** Notes what a row of the record that is being read gives a series. */
   observe(change: Change, value: Amount): void {
     const at = this.#observations++;
     changes[at] = change;
@@ -108,64 +146,103 @@ export class Slice {
   }
 
   skip(metric: number, text: string): void {
-    this.#skipped.push({ index: this.lines, metric, text });
+    this.#skipped.push({ index: this.records, metric, text });
   }
 
-  /** `table` is the input's state after the line, and `bytes` is its size with its newline. */
-  endLine(line: string, table: TableState, bytes: number, reason?: string, time?: string): void {
-    const index = this.lines;
+  miss(metric: number, reason: string): void {
+    if (!this.explains) return;
+    missedMetrics[this.#misses] = metric;
+    missReasons[this.#misses++] = reason;
+  }
+
+  warn(topic: string, message: string, kind: 'error' | 'warning' = 'warning'): void {
+    if (this.explains) this.#notes.push({ index: this.records, kind, topic, message });
+  }
+
+  showRow(fields: readonly (readonly [string, string])[]): void {
+    this.#notes.push({ index: this.records, kind: 'row', fields });
+  }
+
+  /** `table` is the input's after the record, and `bytes` is what the record takes from the backlog. */
+  endRecord(
+    text: string,
+    table: TableState,
+    bytes: number,
+    lines: number,
+    reason?: string,
+    time?: string,
+  ): void {
+    const index = this.records;
+    if (reason !== undefined) this.miss(ALL_METRICS, reason);
     bytesUpTo[index + 1] = this.bytes + bytes;
+    linesUpTo[index + 1] = (linesUpTo[index] as number) + lines;
     observationsUpTo[index + 1] = this.#observations;
-    if (table !== this.#change.after) this.#change = { line: index, before: this.table, after: table };
-    if (this.wants?.(reason, this.#hasFed(index))) {
-      if (this.#details.push({ index, line, time, reason, table }) >= MAX_READINGS)
+    missesUpTo[index + 1] = this.#misses;
+    if (table !== this.#change.after) this.#change = { index, before: this.table, after: table };
+    if (this.#wants?.(reason, this.hasFed(index))) {
+      if (this.#details.push({ index, text, lines, time, reason }) >= MAX_READINGS)
         this.#capacity = index + 1;
     }
-    this.lines = index + 1;
+    this.records = index + 1;
   }
 
-  /** Ends the line that is being read, without what it has given so far. */
-  abandonLine(line: string, bytes: number, reason: string): void {
-    this.#observations = observationsUpTo[this.lines] as number;
-    while (this.#skipped.at(-1)?.index === this.lines) this.#skipped.pop();
-    if (this.#details.at(-1)?.index === this.lines) this.#details.pop();
-    this.#abandoned.add(this.lines);
-    this.endLine(line, this.table, bytes, reason);
+  /** Ends the record that is being read, without what it has given so far. */
+  abandonRecord(text: string, bytes: number, lines: number, reason: string): void {
+    const index = this.records;
+    this.#observations = observationsUpTo[index] as number;
+    this.#misses = missesUpTo[index] as number;
+    for (const list of [this.#skipped, this.#details]) while (list.at(-1)?.index === index) list.pop();
+    this.#abandoned.set(index, reason);
+    this.endRecord(text, this.table, bytes, lines, reason);
   }
 
-  /** Adds the lines to the delta. */
+  /** Adds the records to the delta. */
   count(): void {
-    const { delta, lines } = this;
-    for (let at = 0, end = observationsUpTo[lines] as number; at < end; at++)
+    const { delta, records } = this;
+    for (let at = 0, end = observationsUpTo[records] as number; at < end; at++)
       delta.add(changes[at] as Change, this.#valueAt(at));
-    let fed = 0;
-    for (let index = 0; index < lines; index++) if (this.#hasFed(index)) fed++;
-    // The last may have been cut off before it ended.
-    const abandoned = this.#abandoned.size - Number(this.#abandoned.has(lines));
-    delta.counts.lines += lines;
-    delta.counts.unmatched += lines - fed - abandoned;
-    delta.counts.skipped += abandoned + this.skipped.length;
+    let unmatched = 0;
+    for (let index = 0; index < records; index++) if (!this.hasFed(index)) unmatched += this.#linesOf(index);
+    for (const [index, reason] of this.#abandoned) {
+      // The last may have been cut off before it ended.
+      if (index === records) break;
+      unmatched -= this.#linesOf(index);
+      delta.counts.skipped += Number(reason !== REST_OF_RECORD);
+    }
+    delta.counts.lines += this.linesIn(records);
+    delta.counts.unmatched += unmatched;
+    delta.counts.skipped += this.skipped.length;
   }
 
-  /** Sets the flag of each metric that a line fed. */
-  markFed(flags: boolean[]): void {
-    for (let at = 0, end = observationsUpTo[this.lines] as number; at < end; at++)
-      flags[(changes[at] as Change).metric] = true;
+  /** Adds to each metric's number the rows that fed it. */
+  countFed(rows: number[]): void {
+    for (let at = 0, end = observationsUpTo[this.records] as number; at < end; at++)
+      (rows[(changes[at] as Change).metric] as number)++;
   }
 
-  /** Of the lines that the filter wanted. */
+  /** Visits the misses of the records from `first` up to `end`. */
+  eachMiss(first: number, end: number, visit: (index: number, metric: number, reason: string) => void): void {
+    for (let index = first, at = missesUpTo[first] as number; at < (missesUpTo[end] as number); at++) {
+      while (at >= (missesUpTo[index + 1] as number)) index++;
+      visit(index, missedMetrics[at] as number, missReasons[at] as string);
+    }
+  }
+
+  /** Of the records that were wanted. */
   readings(): Reading[] {
+    const ended = this.#details.filter(({ index }) => index < this.records);
     const skipped = new Map<number, SkippedValue[]>();
-    for (const value of this.#skipped) skipped.set(value.index, [...(skipped.get(value.index) ?? []), value]);
-    const ended = this.#details.filter(({ index }) => index < this.lines);
-    return ended.map(({ index, line, time, reason, table }) => {
+    for (const value of ended.length > 0 ? this.#skipped : []) {
+      if (!skipped.get(value.index)?.push(value)) skipped.set(value.index, [value]);
+    }
+    return ended.map(({ index, text, lines, time, reason }) => {
       const observations: Observation[] = [];
       for (let at = observationsUpTo[index] as number; at < (observationsUpTo[index + 1] as number); at++) {
         const { metric, key } = changes[at] as Change;
         observations.push({ metric, key, value: this.#valueAt(at) });
       }
       const abandoned = this.#abandoned.has(index);
-      return { index, line, time, observations, skipped: skipped.get(index) ?? [], reason, abandoned, table };
+      return { index, text, lines, time, observations, skipped: skipped.get(index) ?? [], reason, abandoned };
     });
   }
 
@@ -174,15 +251,16 @@ export class Slice {
     return Number.isNaN(double) ? (this.#others.get(at) as Amount) : double;
   }
 
-  #hasFed(index: number): boolean {
-    return observationsUpTo[index + 1] !== observationsUpTo[index];
+  #linesOf(index: number): number {
+    return this.linesIn(index + 1) - this.linesIn(index);
   }
 }
 
-/** Adds a line to a delta, as `Slice.count` would have. */
-export function countReading({ observations, skipped, abandoned }: Reading, delta: DeltaBuilder): void {
+/** Adds a record to a delta, as `Slice.count` would have. */
+export function countReading(reading: Reading, delta: DeltaBuilder): void {
+  const { observations, skipped, abandoned, lines, reason } = reading;
   for (const { metric, key, value } of observations) delta.add(delta.changeAt(metric, key), value);
-  delta.counts.lines++;
-  delta.counts.unmatched += Number(observations.length === 0 && !abandoned);
-  delta.counts.skipped += Number(abandoned) + skipped.length;
+  delta.counts.lines += lines;
+  if (observations.length === 0 && !abandoned) delta.counts.unmatched += lines;
+  delta.counts.skipped += Number(abandoned && reason !== REST_OF_RECORD) + skipped.length;
 }

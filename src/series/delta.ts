@@ -97,6 +97,8 @@ export class DeltaBuilder {
   }
 
   remember(key: string, stored: string | null): void {
+    // The order of the last storing decides which keys go first.
+    this.#remembered.delete(key);
     this.#remembered.set(key, stored);
     this.#weight += key.length + (stored?.length ?? 0);
   }

@@ -53,23 +53,28 @@ test('shows bars, skipped values, idle metrics and where a regex stopped fitting
     time: { type: 'histogram', value: 'ms', buckets: [1, 10] },
     writes: { type: 'count', when: { op: 'put' } },
   };
-  const input = 'get took 1\nget took 5\nget took 5\nget took -\nget \x1b[2Jfailed\n';
+  const input = 'get took 1\nget took 5\nget took 5\nget took -\nget \x1b[2J\x01failed\n';
   const { stdout } = await tryInput({ match: '^(?<op>\\w+) took (?<ms>\\S+)', metrics }, input);
   expect(stdout).toMatch(/le=1 .* 1 │ █{15} .*\n.*le=10 .* 3 │ █{30} /);
   expect(stdout.slice(stdout.indexOf('5 lines')).split('\n')).toEqual([
     '5 lines, 2 unmatched, 1 skipped',
     '',
+    'Rows that fed each metric, and why others did not:',
+    '  time: 3 rows',
+    '  writes: 0 rows',
+    '    not 4, from line 1: when wants op to be put',
+    '',
     'Skipped values:',
     '  time: 1, such as "-" on line 4',
     '',
-    'Metrics that no line fed:',
-    '  writes: when wants op to be put (line 1)',
+    'Records and rows that reached no metric:',
+    '  1, from line 5: it does not fit match',
     '',
     'Sample lines that fed no metric:',
     '  line 4: get took -',
     '    time: "-" is not a number that it can hold',
     '    writes: when wants op to be put',
-    '  line 5: get \\x1b[2Jfailed',
+    '  line 5: get \\x01failed',
     "    it does not fit match: after 'get ' it wants 'took (?<ms>\\S+)'",
     '',
   ]);
@@ -80,12 +85,12 @@ test('a regex that never ends is reported, not waited for', async () => {
     { match: '(a+)+$', metrics: { n: { type: 'count' } } },
     `${'a'.repeat(99)}!\n`,
   );
-  expect(stdout).toContain('a regex took too long on it');
+  expect(stdout).toContain('a regex or an expression took too long on it');
 });
 
 test.each([
   [{}, ['wbe', '--input', '-'], 'no command is named "wbe"; did you mean "web"?'],
-  [{ metrics: undefined }, ['web', '--input', '-'], '"web" has no metrics'],
+  [{ metrics: undefined }, ['web', '--input', '-', '--json'], '"web" has no metrics'],
   [{ match: '(' }, ['web', '--input', '-'], 'draft.yaml:1: '],
   [{}, ['web', '--input', '/no/such.log'], 'cannot read /no/such.log: no such file'],
   [{}, ['web', '--input', '-'], 'cannot read -: its gzip data is damaged'],

@@ -271,14 +271,8 @@ test.each([
   [['awk', '{ print $1 }']],
 ])('run: %j has a $1 of its own', (run) => expect(problemsWith({ run })).toEqual([]));
 
-test.each([
-  { match: '[[:digit:]]+' },
-  { format: 'columns', header: '^[[:digit:]]' },
-  { metrics: { n: { type: 'count', match: '[^[:digit:]x]' } } },
-  { format: 'logfmt', metrics: { n: { type: 'count', unless: { a: '[[:digit:]]' } } } },
-  { start: undefined, metrics: undefined, run: 'a $n', params: { n: { pattern: '[[:digit:]]' } } },
-])('a POSIX class is warned of in %j', (keys) => {
-  expect(problemsWith({ run: 'a', start: 'always', metrics: { n: { type: 'count' } }, ...keys })).toEqual([
+test("a POSIX class is warned of in a parameter's pattern, which is JavaScript's alone", () => {
+  expect(problemsWith({ run: 'a $n', params: { n: { pattern: '[[:digit:]]' } } })).toEqual([
     '1 warning a JavaScript regex has no POSIX class [:digit:]',
   ]);
 });

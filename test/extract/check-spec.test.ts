@@ -10,10 +10,7 @@ const labels = (length) => Object.fromEntries(Array.from({ length }, (_, index) 
 
 test.each([
   [count({ match: '(' }), 'match: bad regex: unterminated group'],
-  [
-    sum({ match: '(?P<v>.)', value: 'v' }),
-    'match: bad regex: invalid group; write a named group as (?<name>',
-  ],
+  [sum({ match: '(?>a)(?<v>.)', value: 'v' }), 'match: bad regex: invalid group; there are no atomic groups'],
   [count({ when: { a: 'x)(y' } }), 'when.a: bad regex'],
   [count({ unless: { c: 'x' } }), 'unless.c: nothing provides the field "c"; the fields are a, le'],
   [count({ value: 'a' }), 'value: a count takes no value'],

@@ -20,7 +20,7 @@ describe('numbers', () => {
     ['0.1234567890123456789', 0.12345678901234568],
   ])('%j is %d', (text, value) => expect(gaugeOf(text)).toBe(value));
 
-  test.each(['-', 'NaN', 'Inf', 'Infinity', '', '.', '%', '1e999', '0x10', '1,5', '1.2.3', '12ms'])(
+  test.each(['-', 'NaN', 'Inf', 'Infinity', '', '.', '%', '1e999', '0x', '1,5', '1.2.3', '12ms'])(
     '%j is skipped for that metric alone',
     (text) => {
       const spec = { match: '^(?<v>.*)$', metrics: { n: { type: 'count' }, m: { type: 'sum', value: 'v' } } };

@@ -1,6 +1,6 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { createArchive } from '../../archive/index.js';
-import { compileLogTime } from '../../extract/fields/log-time.js';
+import { timeZone } from '../../extract/fields/time-zone.js';
 import { loadExtractingCommand } from '../extracting-command.js';
 import { UnreadableInput, readInput } from '../read-input.js';
 import { Importer } from './importer.js';
@@ -18,12 +18,14 @@ export async function importLogs(name: string, options: ImportOptions): Promise<
     const example = 'time: { field: time, format: iso8601 }';
     throw new Error(`${at.file}:${at.line}: "${name}" needs a time key to be imported, such as ${example}`);
   }
-  const readTime = compileLogTime(extraction.time.format, { timezone, year: yearOf(options) });
+  const times = { timezone, year: yearOf(options) };
+  // This refuses an unknown zone before there is an archive to leave behind.
+  timeZone(timezone);
   input.forEach(checkReadable);
 
   const archive = createArchive(base, { version: options.archiveVersion === '2' ? 2 : 3, host, timezone });
   const sampler = new Sampler(archive, name, extraction, timing);
-  const importer = new Importer(extraction, readTime, sampler, timing.reorderMs);
+  const importer = new Importer(extraction, times, sampler, timing.reorderMs);
   let cutShort: UnreadableInput | undefined;
   try {
     cutShort = await readAll(input, importer);

@@ -1,7 +1,7 @@
 import type { Input } from '../../extract/input.js';
 import { Parser } from '../../extract/parser.js';
 import type { Reading } from '../../extract/slice.js';
-import type { TimeReader } from '../../extract/fields/log-time.js';
+import { compileLogTime, type LogTimeOptions, type TimeReader } from '../../extract/fields/log-time.js';
 import type { ExtractionSpec } from '../../extract/spec/spec.js';
 import { Reorderer, type Timed } from './reorder.js';
 import type { Sampler } from './sampler.js';
@@ -28,6 +28,7 @@ export class Importer {
   readonly untimed: Oddity = { count: 0 };
   readonly misplaced: Oddity = { count: 0 };
   readonly #parser: Parser;
+  readonly #readTime: TimeReader;
   readonly #reorderer: Reorderer<Line>;
   readonly #beforeAnyTime: Line[] = [];
   #previousTime: number | undefined;
@@ -35,19 +36,26 @@ export class Importer {
 
   constructor(
     private readonly spec: ExtractionSpec,
-    private readonly readTime: TimeReader,
+    times: LogTimeOptions,
     private readonly sampler: Sampler,
     reorderMs: number,
   ) {
-    this.#parser = new Parser(spec);
+    // Each reader places a time by the one before, so the parser's clock needs its own.
+    const reader = (): TimeReader => compileLogTime(spec.time?.format ?? [], times);
+    this.#readTime = reader();
+    this.#parser = new Parser(spec, { readTime: reader(), timezone: times.timezone });
     this.#reorderer = new Reorderer(reorderMs, (timed) => this.#count(timed));
   }
 
   /** An input for the next file. */
   open(file: string): Input {
     this.#files++;
-    let number = 0;
-    return this.#parser.openForReading((reading) => this.#take({ file, number: ++number, reading }));
+    let number = 1;
+    const take = (reading: Reading): void => {
+      this.#take({ file, number, reading });
+      number += reading.lines;
+    };
+    return this.#parser.openForReading(take, { file });
   }
 
   get hasTime(): boolean {
@@ -70,7 +78,7 @@ export class Importer {
 
   #take(line: Line): void {
     const { reading } = line;
-    const time = reading.time === undefined ? undefined : this.readTime(reading.time);
+    const time = reading.time === undefined ? undefined : this.#readTime(reading.time);
     if (time === undefined) return this.#takeUntimed(line);
     if (!this.hasTime) for (const early of this.#beforeAnyTime.splice(0)) this.#reorderer.add(time, early);
     this.#previousTime = time;
@@ -100,7 +108,9 @@ export class Importer {
         : `none of the ${lines} lines fed a metric; "pcp-pipe try" says why. A log must be UTF-8 text, or gzip of it`;
     }
     const fault =
-      first.time === null ? `has no field "${field}"` : `has "${first.time}", which is not ${format}`;
+      first.time === null
+        ? `has no field "${field}"`
+        : `has "${first.time}", which is not ${[format].flat().join(' or ')}`;
     const which = count > MAX_LINES_BEFORE_A_TIME ? `none of the first ${count} lines` : 'no line';
     return `${first.file}:${first.line}: ${which} has a readable time; this one ${fault}`;
   }

@@ -1,4 +1,4 @@
-import type { Findings } from '../../extract/diagnosis.js';
+import type { Cause, Findings } from '../../extract/diagnosis.js';
 import type { PublishedMetric, PublishedValue } from '../../series/publish.js';
 import { printable } from '../../model/text.js';
 import { formatTable, type Cell } from '../table.js';
@@ -9,8 +9,9 @@ const MAX_SERIES_SHOWN = 50;
 const MAX_TEXT_SHOWN = 200;
 
 export function formatReport({ metrics, counts = NO_LINES }: Totals, findings: Findings): string {
+  if (metrics.length === 0) return `${describeFields(findings).map(printable).join('\n')}\n`;
   const table = formatTable(['Metric', 'Labels', 'Value', 'Units'], metrics.flatMap(rowsOf));
-  const summary = `${counts.lines} ${counts.lines === 1 ? 'line' : 'lines'}, ${counts.unmatched} unmatched, ${counts.skipped} skipped`;
+  const summary = `${plural(counts.lines, 'line')}${findings.records < counts.lines ? ` in ${plural(findings.records, 'record')}` : ''}, ${counts.unmatched} unmatched, ${counts.skipped} skipped`;
   return `${table}${[summary, ...describe(findings)].map(printable).join('\n')}\n`;
 }
 
@@ -51,27 +52,75 @@ function shorten(text: string): string {
   return text.length > MAX_TEXT_SHOWN ? `${text.slice(0, MAX_TEXT_SHOWN)}...` : text;
 }
 
-function describe({ skipped, unfed, unmatched }: Findings): string[] {
-  const section = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
+const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+function section(title: string, lines: readonly string[]): string[] {
+  return lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
+}
+
+const causeLine = ({ count, reason, line }: Cause): string => `${count}, from line ${line}: ${reason}`;
+
+function describe(findings: Findings): string[] {
+  const { metrics } = findings;
   return [
     ...section(
+      'Rows that fed each metric, and why others did not:',
+      metrics.flatMap(({ name, fed, missed }) => [
+        `${name}: ${plural(fed, 'row')}`,
+        ...missed.map((cause) => `  not ${causeLine(cause)}`),
+      ]),
+    ),
+    ...section(
       'Skipped values:',
-      skipped.map(
-        ({ metric, count, text, number }) =>
-          `${metric}: ${count}, such as "${shorten(text)}" on line ${number}`,
+      metrics.flatMap(({ name, skipped }) =>
+        skipped
+          ? [
+              `${name}: ${skipped.count}, such as "${skipped.text}" on line ${skipped.line}`,
+              ...(skipped.hint ? [`  ${skipped.hint}`] : []),
+            ]
+          : [],
+      ),
+    ),
+    ...describeRecords(findings),
+  ];
+}
+
+function describeFields(findings: Findings): string[] {
+  const { records, rows } = findings;
+  return [
+    `${plural(records, 'record')}. There are no metrics yet; their value and by can name these fields.`,
+    ...rows.flatMap(({ line, fields }) =>
+      section(
+        `A row from line ${line}:`,
+        fields.length > 0
+          ? fields.map(([name, text]) => `${name}: ${text}`)
+          : ['no fields; add match or format'],
+      ),
+    ),
+    ...describeRecords(findings),
+  ];
+}
+
+function describeRecords({ unread, samples, errors, warnings }: Findings): string[] {
+  return [
+    ...section('Records and rows that reached no metric:', unread.map(causeLine)),
+    ...section(
+      'Sample lines that fed no metric:',
+      samples.flatMap(({ line, text, reasons }) => [
+        `line ${line}: ${text}`,
+        ...reasons.map((reason) => `  ${reason}`),
+      ]),
+    ),
+    ...section(
+      'Expressions that failed:',
+      errors.map(
+        ({ where, count, line, message }) =>
+          `${where}: ${plural(count, 'time')}, first on line ${line}: ${message}`,
       ),
     ),
     ...section(
-      'Metrics that no line fed:',
-      unfed.map(({ metric, number, reason }) => `${metric}: ${reason} (line ${number})`),
-    ),
-    ...section(
-      'Sample lines that fed no metric:',
-      unmatched.flatMap(({ number, line, reasons }) => [
-        `line ${number}: ${shorten(line)}`,
-        ...reasons.map((reason) => `  ${shorten(reason)}`),
-      ]),
+      'Warnings:',
+      warnings.map(({ line, message }) => `line ${line}: ${message}`),
     ),
   ];
 }

@@ -1,10 +1,11 @@
+import { formatProblem } from '../../config/problem.js';
 import { Parser, type ParserOptions } from '../../extract/parser.js';
 import type { ExtractionSpec } from '../../extract/spec/spec.js';
 import { MAX_DURATION_MS, parseDuration } from '../../model/duration.js';
 import { kindOf } from '../../series/kinds/index.js';
 import { SeriesStore } from '../../series/store.js';
-import { loadExtractingCommand } from '../extracting-command.js';
 import { readInput } from '../read-input.js';
+import { loadDraft, warningsFromHost } from './load.js';
 import { formatJson, type Totals } from './totals.js';
 
 export interface TryOptions {
@@ -37,7 +38,13 @@ function withoutWindows<Command extends { extraction: ExtractionSpec }>(command:
 export async function tryCommand(name: string, options: TryOptions): Promise<void> {
   const { config, input, json } = options;
   const durationMs = parseDuration(options.for);
-  const command = await loadExtractingCommand(name, config);
+  const { command, warnings } = await loadDraft(name, config);
+  if (json && Object.keys(command.extraction.metrics).length === 0) {
+    throw new Error(`"${name}" has no metrics; without --json, try shows the fields that they could use`);
+  }
+  for (const warning of [...warnings, ...(input === undefined ? await warningsFromHost(command) : [])]) {
+    process.stderr.write(`${formatProblem(warning)}\n`);
+  }
   const { inspect, format }: View = json ? { format: formatJson } : await viewForPeople(command.extraction);
   const report = (totals: Totals): void => void process.stdout.write(format(totals));
 

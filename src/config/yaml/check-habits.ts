@@ -27,7 +27,7 @@ export function* checkHabits(keys: HabitKeys): Generator<Finding> {
   }
 }
 
-export function* checkPosixClass(path: KeyPath, regex: string | undefined): Generator<Finding> {
+function* checkPosixClass(path: KeyPath, regex: string | undefined): Generator<Finding> {
   const found = POSIX_CLASS.exec(regex ?? '')?.[0];
   if (!found) return;
   const hint = 'write a range such as [0-9] or [A-Za-z], or \\d, \\s or \\w';

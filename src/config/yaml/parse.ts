@@ -15,8 +15,14 @@ const MAX_BROKEN_COMMANDS = 100;
 
 type Locate = (path: KeyPath) => Location;
 
-/** Reads a YAML file. One with errors still gives what it can, so that `check` can look further. */
-export function parseYaml({ path, text }: SourceFile): FileContents {
+/**
+ * Reads a YAML file. One with errors still gives what it can, so that `check` can look further. `select` can change a
+ * command's keys, or leave it out.
+ */
+export function parseYaml(
+  { path, text }: SourceFile,
+  select: (name: string, keys: Data) => Data | undefined = (_, keys) => keys,
+): FileContents {
   const file = new YamlFile(path, text);
   const commands = new Map<string, Command>();
   const rules: Rule[][] = [];
@@ -26,10 +32,12 @@ export function parseYaml({ path, text }: SourceFile): FileContents {
   for (const root of file.documents) {
     const issues = fileKeys.safeParse(root, { reportInput: true }).error?.issues ?? [];
     problems.push(locateAll(findingsOf(issues, 'the file'), (keyPath) => file.locate(root, keyPath)));
-    for (const [name, data] of Object.entries(
+    for (const [name, written] of Object.entries(
       isMapping(root) && isMapping(root.commands) ? root.commands : {},
     )) {
       if (broken > MAX_BROKEN_COMMANDS) break;
+      const data = select(name, written);
+      if (data === undefined) continue;
       const locate: Locate = (keyPath) => file.locate(root, ['commands', name, ...keyPath]);
       const { keys, findings } = readCommand(name, data);
       if (findings.some(({ severity }) => severity === undefined)) broken++;

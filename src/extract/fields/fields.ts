@@ -4,11 +4,19 @@ export type Fields = readonly (string | undefined)[];
 /** Gives undefined for a line that is not in its format. */
 export type FieldParser = (line: string) => Fields | undefined;
 
-/** Where a field's text is found: among the format's fields, or the groups of either `match`. */
+/** One field of whichever row is being read. */
+export interface Field {
+  /** What an expression sees. */
+  readonly value: () => unknown;
+  readonly text: () => string | undefined;
+}
+
+/** Where a field's text is found: among the format's fields, the groups of either `match`, or through `field`. */
 export interface FieldPlace {
   readonly name: string;
-  readonly from: 'format' | 'command' | 'metric';
+  readonly from: 'format' | 'command' | 'metric' | 'row';
   readonly index: number;
+  readonly field?: Field;
 }
 
 export function textAt(
@@ -17,7 +25,9 @@ export function textAt(
   command: Fields,
   metric: Fields,
 ): string | undefined {
-  return (place.from === 'command' ? command : place.from === 'format' ? format : metric)[place.index];
+  const { from, index } = place;
+  if (from === 'command') return command[index];
+  return from === 'format' ? format[index] : from === 'metric' ? metric[index] : place.field?.text();
 }
 
 export function isBlank(code: number): boolean {

@@ -9,6 +9,8 @@ export interface LogTimeOptions {
   readonly timezone?: string;
   /** The year of the first line, for times with none. By default, the latest that is not in the future. */
   readonly year?: number;
+  /** A moment near the time that is read. It stands in for the line before, so that no reading affects another. */
+  readonly near?: () => number;
 }
 
 type Parts = Readonly<Record<string, string | undefined>>;
@@ -19,23 +21,33 @@ const YEAR_10000_MS = Date.UTC(10_000, 0);
 const DISORDER_MS = 5 * 60_000;
 
 /**
- * Compiles a `time.format`. Give the reader one log's lines in order: it places a time that lacks a year, or that
+ * Compiles a `time.format`, or a list of them to try in order. Give the reader one log's lines in order: it places a time that lacks a year, or that
  * daylight saving repeats, by the line before. Throws a RangeError for a bad format or timezone.
  */
-export function compileLogTime(format: string, options: LogTimeOptions = {}): TimeReader {
+export function compileLogTime(
+  formats: string | readonly string[],
+  options: LogTimeOptions = {},
+): TimeReader {
+  if (typeof formats === 'string') return compileFormat(formats, options);
+  const readers = formats.map((format) => compileFormat(format, options));
+  return (text) => readers.reduce<number | undefined>((time, read) => time ?? read(text), undefined);
+}
+
+function compileFormat(format: string, options: LogTimeOptions): TimeReader {
   const zone = timeZone(options.timezone);
   if (format === 'unix') return epochReader(1000);
   if (format === 'unix_ms') return epochReader(1);
+  if (format === 'unix_us') return epochReader(1, 1000);
   const regex = timeRegex(format);
   let previous: number | undefined;
 
   const read: TimeReader = (text) => {
     const parts = regex.exec(text.trim())?.groups;
     if (!parts) return undefined;
-    const wall = wallTime(
-      parts,
-      parts.year ? fullYear(parts.year) : guessYear(parts, previous, options.year),
-    );
+    if (options.near) previous = options.near();
+    // The present says nothing of a log's year, but that it is past.
+    const before = options.near && (previous as number) > Date.now() - DAY_MS ? undefined : previous;
+    const wall = wallTime(parts, parts.year ? fullYear(parts.year) : guessYear(parts, before, options.year));
     if (Number.isNaN(wall)) return undefined;
     const [first, second = first] = parts.offset ? [wall - offsetMs(parts.offset)] : zone(wall);
     if (!isPlausible(first)) return undefined;
@@ -47,15 +59,15 @@ export function compileLogTime(format: string, options: LogTimeOptions = {}): Ti
   let lastText = '';
   let lastTime: number | undefined;
   return (text) => {
-    if (text !== lastText) lastTime = read(text);
+    if (text !== lastText || options.near) lastTime = read(text);
     lastText = text;
     return lastTime;
   };
 }
 
-function epochReader(unitMs: number): TimeReader {
+function epochReader(times: number, over = 1): TimeReader {
   return (text) => {
-    const ms = /^\s*\d+(\.\d+)?(e\+?\d+)?\s*$/i.test(text) ? Number(text) * unitMs : NaN;
+    const ms = /^\s*\d+(\.\d+)?(e\+?\d+)?\s*$/i.test(text) ? (Number(text) * times) / over : NaN;
     return isPlausible(ms) ? ms : undefined;
   };
 }

@@ -2,9 +2,11 @@ import { fitsType } from '../../model/values.js';
 import type { Amount } from '../../series/amount.js';
 import { kindOf } from '../../series/kinds/index.js';
 import type { MetricSpec } from '../../series/metric-spec.js';
+import { parseSize, parseTime, quantityParser } from './quantities.js';
 
 const DECIMAL = /^\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)%?\s*$/i;
 const WHOLE = /^\s*([+-]?\d{1,30})(?:\.0*)?%?\s*$/;
+const HEX_OR_TRUTH = /^\s*(?:(0x[\da-f]{1,32})|(true)|false)\s*$/i;
 const EXACT_DIGITS = 15;
 const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS }, (_, power) => Number(`1e${power}`));
 const ZERO = 0x30;
@@ -12,7 +14,12 @@ const POINT = 0x2e;
 
 const finite = (value: number): number | undefined => (Number.isFinite(value) ? value : undefined);
 
-/** Undefined unless the text is a decimal number, with or without a `%`. */
+function parseHexOrTruth(text: string): bigint | undefined {
+  const found = text.length > 2 ? HEX_OR_TRUTH.exec(text) : null;
+  return found ? BigInt(found[1] ?? (found[2] ? 1 : 0)) : undefined;
+}
+
+/** Undefined unless the text is a number with no unit but `%`. */
 function parseDecimal(text: string): number | undefined {
   // Most values are a few digits and perhaps a point. One division of two exact numbers rounds correctly.
   const { length } = text;
@@ -25,19 +32,39 @@ function parseDecimal(text: string): number | undefined {
     else if (digit === POINT - ZERO && point === 0 && at > 0) point = at;
     else break;
   }
-  if (at === 0 || at < length) return finite(Number(DECIMAL.exec(text)?.[1]));
+  if (at === 0 || at < length) return finite(Number(DECIMAL.exec(text)?.[1] ?? parseHexOrTruth(text)));
   return point === 0 ? digits : digits / (POWERS_OF_TEN[length - 1 - point] as number);
 }
 
 function parseWhole(text: string): bigint | undefined {
   const digits = WHOLE.exec(text)?.[1];
-  if (digits) return BigInt(digits);
-  const value = parseDecimal(text);
+  return digits ? BigInt(digits) : (parseHexOrTruth(text) ?? exactly(parseDecimal(text)));
+}
+
+function exactly(value: number | undefined): bigint | undefined {
   return value !== undefined && Number.isSafeInteger(value) ? BigInt(value) : undefined;
+}
+
+/** In seconds or bytes, if it has a unit. Without a metric to tell, `m` is minutes and `M` mebibytes. */
+export function parseNumber(text: string): number | undefined {
+  return parseDecimal(text) ?? parseTime(text) ?? parseSize(text);
 }
 
 /** Reads and scales a metric's values. It gives undefined for one that the metric cannot hold. */
 export function amountParser(metric: MetricSpec): (text: string) => Amount | undefined {
+  const parseBare = bareParser(metric);
+  const parseQuantity = quantityParser(metric.unit);
+  if (!parseQuantity) return parseBare;
+  if (!metric.integer) return (text) => parseBare(text) ?? parseQuantity(text);
+  const type = kindOf(metric).amountType;
+  const rounded = (value: number | undefined): bigint | undefined => {
+    const whole = value === undefined ? undefined : BigInt(Math.round(value));
+    return whole !== undefined && fitsType(type, whole) ? whole : undefined;
+  };
+  return (text) => parseBare(text) ?? rounded(parseQuantity(text));
+}
+
+function bareParser(metric: MetricSpec): (text: string) => Amount | undefined {
   const { integer, scale = 1 } = metric;
   if (integer) {
     const [type, factor] = [kindOf(metric).amountType, BigInt(scale)];

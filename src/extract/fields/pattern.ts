@@ -1,3 +1,5 @@
+import { toNative, type NativeRegex } from './dialects.js';
+
 // An escape, a class, the opening of a group that captures, or a greedy run of anything.
 const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\((?!\?)|\(\?<([^=!][^>]*)>|\.[*+](?!\?)/gs;
 
@@ -6,15 +8,20 @@ const ANYTHING_IN_STRIDES = '(?:........)*(?:....)?(?:..)?.?';
 /** Compiling cannot be interrupted, and takes long with many. */
 const MOST_STRIDES = 8;
 
-/** A user's regex, as written. A line holds no newline, so `.` may as well match CR and Unicode's separators too. */
-export function compileAsWritten(source: string): RegExp {
-  return new RegExp(source, 's');
+/** A rule's regex, with nothing done for speed. */
+export function compileAsWritten(written: string): RegExp {
+  const { source, flags } = toNative(written);
+  return new RegExp(source, flags);
 }
 
 /** Finds what `compileAsWritten` would, sooner. */
-export function compilePattern(source: string): RegExp {
+export function compilePattern(written: string): RegExp {
+  return quicken(toNative(written));
+}
+
+function quicken({ source, flags }: NativeRegex): RegExp {
   // A lookbehind is matched backwards, which would put the strides out of order.
-  if (/\(\?<[=!]/.test(source)) return compileAsWritten(source);
+  if (/\(\?<[=!]/.test(source)) return new RegExp(source, flags);
   let strides = 0;
   const quicker = source.replace(TOKEN, (token) =>
     token.startsWith('.') && strides++ < MOST_STRIDES
@@ -22,11 +29,18 @@ export function compilePattern(source: string): RegExp {
       : token,
   );
   // What a leading `.*` cannot find from the start, it cannot find from anywhere, but V8 would try every place.
-  return compileAsWritten(/^\.[*+]/.test(source) ? `^${quicker}` : quicker);
+  return new RegExp(/^\.[*+]/.test(source) ? `^${quicker}` : quicker, flags);
 }
 
-export function compileWholeValue(source: string): RegExp {
-  return compileAsWritten(`^(?:${source})$`);
+/** For a regex that is JavaScript's alone, such as a parameter's `pattern`. */
+export function compileWholeValue(source: string, flags = 's'): RegExp {
+  return new RegExp(flags.includes('m') ? `(?<![^])(?:${source})(?![^])` : `^(?:${source})$`, flags);
+}
+
+/** For `when` and `unless`. */
+export function compileCondition(written: string): RegExp {
+  const { source, flags } = toNative(written);
+  return compileWholeValue(source, flags);
 }
 
 export interface Matcher {
@@ -35,15 +49,16 @@ export interface Matcher {
   readonly names: readonly (string | undefined)[];
 }
 
-/** Turns named groups into numbered ones, which saves building a dictionary for every line. */
-export function compileMatcher(source: string): Matcher {
+/** Turns named groups into numbered ones, which saves building a dictionary for every record. */
+export function compileMatcher(written: string): Matcher {
+  const { source, flags } = toNative(written);
   const names: (string | undefined)[] = [undefined];
   const numbered = source.replace(TOKEN, (token, name: string | undefined) => {
     if (!token.startsWith('(')) return token;
     names.push(name);
     return '(';
   });
-  return { regex: compilePattern(source.includes('\\k<') ? source : numbered), names };
+  return { regex: quicken({ source: source.includes('\\k<') ? source : numbered, flags }), names };
 }
 
 export function groupNames(source: string): string[] {

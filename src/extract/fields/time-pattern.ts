@@ -30,7 +30,7 @@ const TOKENS: readonly Token[] = [
 ];
 
 const HOW_TO =
-  'use iso8601, clf, syslog, unix, unix_ms, or a pattern such as yyyy/MM/dd HH:mm:ss, ' +
+  'use iso8601, clf, syslog, unix, unix_ms, unix_us, or a pattern such as yyyy/MM/dd HH:mm:ss, ' +
   "made of yyyy, MM, MMM, dd, EEE, HH, hh, a, mm, ss, SSS, Z and 'quoted text'";
 
 /** A regex whose named groups are the parts of a time. Throws a RangeError for a bad pattern. */
@@ -60,6 +60,15 @@ function patternSource(pattern: string): string {
   if (twelveHours !== lettersOf.has('half')) refuse('needs hh and a (AM or PM) together, or HH alone');
   // Days are often padded with a space. One loop for a run of spaces keeps matching linear.
   return source.replace(/\s+/g, String.raw`\s+`);
+}
+
+/** The pattern that was probably meant, if its month stands where minutes go, and its minutes in the date. */
+export function withMonthAndMinuteSwapped(pattern: string): string | undefined {
+  if (!/[Hh][:.]?MM?(?!M)/.test(pattern) || /[Hh][:.]?m/.test(pattern) || !pattern.includes('m'))
+    return undefined;
+  return pattern.replace(/'[^']*'|M+|m+/g, (part) =>
+    part.startsWith('M') ? part.toLowerCase() : part.startsWith('m') ? part.toUpperCase() : part,
+  );
 }
 
 function literalSource(text: string): string {

@@ -10,19 +10,18 @@ export function jsonParser(wanted: readonly string[]): FieldParser {
     if (!document) return undefined;
     return paths.map((path) => {
       const value = valueAt(document, path);
-      const rounded = typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
-      return textOf(rounded ? valueAt(parseDocument(quoteNumbers(line)), path) : value);
+      return textOf(isRounded(value) ? valueAt(parseDocument(quoteNumbers(line)), path) : value);
     });
   };
 }
 
-function pathOf(field: string): string[] {
+export function pathOf(field: string): string[] {
   if (!field.startsWith('/')) return field.split('.');
   const steps = field.slice(1).split('/');
   return steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
 
-function parseDocument(line: string): unknown {
+export function parseDocument(line: string): unknown {
   // Throwing is slow, so plain text is turned away by its first character.
   const first = line[skipBlanks(line, 0)];
   try {
@@ -32,12 +31,20 @@ function parseDocument(line: string): unknown {
   }
 }
 
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function isRounded(value: unknown): value is number {
+  return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+}
+
 /** Keeps the digits that a double would lose. */
-function quoteNumbers(line: string): string {
+export function quoteNumbers(line: string): string {
   return line.replace(STRING_OR_NUMBER, (token, number?: string) => (number ? `"${number}"` : token));
 }
 
-function valueAt(document: unknown, path: readonly string[]): unknown {
+export function valueAt(document: unknown, path: readonly string[]): unknown {
   let value = document;
   for (const step of path) {
     if (typeof value !== 'object' || value === null || !Object.hasOwn(value, step)) return undefined;
@@ -46,7 +53,7 @@ function valueAt(document: unknown, path: readonly string[]): unknown {
   return value;
 }
 
-function textOf(value: unknown): string | undefined {
+export function textOf(value: unknown): string | undefined {
   if (typeof value === 'string') return value;
   const scalar = typeof value === 'number' || typeof value === 'boolean' || value === null;
   return scalar ? String(value) : undefined;

@@ -30,6 +30,11 @@ export function logfmtParser(wanted: readonly string[]): FieldParser {
   };
 }
 
+/** The words that could be keys. It is slow, and only for showing a record's fields. */
+export function logfmtKeys(line: string): string[] {
+  return line.split(/\s+/, 1000).flatMap((word) => /^[^="]+(?==)/.exec(word) ?? []);
+}
+
 /** The key's position in `wanted`, or -1. Most keys are told apart without being copied out of the line. */
 function slotOf(wanted: readonly string[], line: string, start: number, end: number): number {
   for (let slot = 0; slot < wanted.length; slot++) {

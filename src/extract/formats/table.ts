@@ -12,12 +12,23 @@ const tableState = z.object({
   tablesToSkip: count,
   /** The columns of the file before a rotation, until this one shows whether it has a header of its own. */
   inherited: z.optional(z.readonly(z.array(z.string()))),
+  /** Which part of a Nagios plugin's output follows, once its first line has passed. */
+  plugin: z.optional(z.enum(['text', 'data'])),
 });
 
 /** Where an input stands among its tables. It is replaced, never changed, and survives JSON. */
 export type TableState = Readonly<z.infer<typeof tableState>>;
 
-/** What a line that is not a row does instead. */
+export const IS_HEADER = 'it is a header';
+export const IS_BLANK = 'it is blank';
+export const NO_HEADER = 'no header has started a table';
+/** Its names are saved with every position. */
+const MAX_HEADER_LENGTH = 64 * 1024;
+
+/** Gives undefined for a record that should be read, and changes nothing. */
+export type TableWalker = (record: string, table: TableState) => TableStep | undefined;
+
+/** What a record that is not a row does instead. */
 export interface TableStep {
   readonly table: TableState;
   /** Absent if it is a row after all. */
@@ -25,11 +36,13 @@ export interface TableStep {
 }
 
 /** `previous` is the state at the end of the file before a rotation, whose writer may print no new header. */
-export function tableAtStart({ header, columns, skip }: ExtractionSpec, previous?: unknown): TableState {
+export function tableAtStart(spec: ExtractionSpec, previous?: unknown): TableState {
+  const { header, format, columns, skip } = spec;
+  const hasHeader = header !== undefined || (format === 'csv' && !columns);
   const tablesToSkip = skip?.tables ?? 0;
-  const startsInside = header === undefined && tablesToSkip === 0;
+  const startsInside = !hasHeader && tablesToSkip === 0;
   const table = { columns: startsInside ? (columns ?? []) : null, rowsToSkip: skip?.rows ?? 0, tablesToSkip };
-  const before = header === undefined ? undefined : tableState.safeParse(previous).data;
+  const before = hasHeader ? tableState.safeParse(previous).data : undefined;
   const inherited = before?.columns ?? before?.inherited;
   return inherited ? { ...table, inherited: columns ?? inherited } : table;
 }
@@ -41,31 +54,39 @@ export function tableMidway(spec: ExtractionSpec, saved: unknown): TableState {
   return { columns: spec.columns ?? null, rowsToSkip: 0, tablesToSkip: 0 };
 }
 
-/** Follows headers, blank lines and `skip`. The result gives undefined for a row that should be read. */
-export function tableWalker(
-  spec: ExtractionSpec,
-): (line: string, table: TableState) => TableStep | undefined {
+/** Follows headers, blank lines and `skip`. */
+export function tableWalker(spec: ExtractionSpec): TableWalker {
   const header = spec.header === undefined ? undefined : compilePattern(spec.header);
   const hasTables = spec.format === 'columns';
   return (line, table) => {
     if (skipBlanks(line, 0) === line.length && (hasTables || table.rowsToSkip > 0)) {
-      return { table: header || table.tablesToSkip > 0 ? leave(table) : table, reason: 'it is blank' };
+      return { table: header || table.tablesToSkip > 0 ? leave(table) : table, reason: IS_BLANK };
     }
-    if (header?.test(line)) {
-      const columns = spec.columns ?? line.trim().split(/\s+/);
-      return { table: { ...leave(table), columns, inherited: undefined }, reason: 'it is a header' };
-    }
+    if (header?.test(line)) return headerStep(line, spec.columns ?? wordsOf(line), table);
     // A shorter line is more likely a title above a header to come.
-    if (table.inherited && line.trim().split(/\s+/).length >= table.inherited.length) {
+    if (table.inherited && wordsOf(line).length >= table.inherited.length) {
       return { table: { columns: table.inherited, rowsToSkip: 0, tablesToSkip: 0 } };
     }
-    if (header && !table.columns) return { table, reason: 'no header has started a table' };
+    if (header && !table.columns) return { table, reason: NO_HEADER };
     if (table.tablesToSkip > 0) {
       return { table: { ...table, columns: table.columns ?? [] }, reason: 'skip passes over its table' };
     }
-    if (table.rowsToSkip === 0) return undefined;
-    return { table: { ...table, rowsToSkip: table.rowsToSkip - 1 }, reason: 'skip passes over it' };
+    return skipRow(table);
   };
+}
+
+export function wordsOf(line: string): string[] {
+  return line.trim().split(/\s+/);
+}
+
+export function headerStep(line: string, columns: readonly string[], table: TableState): TableStep {
+  if (line.length > MAX_HEADER_LENGTH) return { table: leave(table), reason: 'it is too long for a header' };
+  return { table: { ...leave(table), columns, inherited: undefined }, reason: IS_HEADER };
+}
+
+export function skipRow(table: TableState): TableStep | undefined {
+  if (table.rowsToSkip === 0) return undefined;
+  return { table: { ...table, rowsToSkip: table.rowsToSkip - 1 }, reason: 'skip passes over it' };
 }
 
 function leave(table: TableState): TableState {

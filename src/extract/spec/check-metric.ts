@@ -3,28 +3,29 @@ import { isMetricName } from '../../model/metric.js';
 import { parseUnits } from '../../model/units.js';
 import { OWN_KEYS, kindOf } from '../../series/kinds/index.js';
 import { DEFAULT_MAX_SERIES, labelFields, labelNames, type MetricSpec } from '../../series/metric-spec.js';
+import { checkRows } from './check-expression.js';
 import {
   checkField,
-  checkPattern,
-  fieldsWith,
   refusal,
+  warning,
+  withGroupsOf,
   type KnownFields,
+  type Problems,
   type SpecProblem,
 } from './problems.js';
 
 const PMPROXY_LABELS = ['hostname', 'domainname', 'machineid', 'instname', 'instid'];
+const PMCD_LABELS = ['agent', 'userid', 'groupid'];
 const MAX_LABELS = 16;
 const MAX_INSTANCES = 100_000;
 
-type Problems = Generator<SpecProblem>;
-
 /** Paths start within the metric. */
 export function checkMetric(name: string, metric: MetricSpec, commandFields: KnownFields): SpecProblem[] {
-  const fields = fieldsWith(commandFields, metric.match);
+  const { problems, fields } = checkRows(metric, withGroupsOf(commandFields, metric.match));
   const hint = 'use a letter, then letters, digits or _';
   return [
     ...(isMetricName(name) ? [] : [{ path: [], message: `"${name}" is not a metric name`, hint }]),
-    ...checkPattern(['match'], metric.match),
+    ...problems,
     ...checkValue(metric, fields),
     ...checkUnit(metric),
     ...checkOwnKeys(metric),
@@ -96,16 +97,15 @@ function* checkLabels(metric: MetricSpec, fields: KnownFields): Problems {
       yield { path, message: `the label "${label}" is reserved for pmproxy and Prometheus`, hint };
     } else if (pairs.findIndex(([other]) => other === label) < index) {
       yield { path, message: `"${label}" is listed twice`, hint: 'remove one' };
+    } else if (PMCD_LABELS.includes(label)) {
+      yield warning(path, `the label "${label}" hides pmcd's label of that name`, hint);
     }
   }
 }
 
 function* checkConditions(metric: MetricSpec, fields: KnownFields): Problems {
   for (const key of ['when', 'unless'] as const) {
-    for (const [field, source] of Object.entries(metric[key] ?? {})) {
-      yield* checkField([key, field], field, fields);
-      yield* checkPattern([key, field], source);
-    }
+    for (const field of Object.keys(metric[key] ?? {})) yield* checkField([key, field], field, fields);
   }
 }
 

@@ -1,25 +1,37 @@
 import { prefixesOf } from '../../model/metric.js';
 import { kindOf } from '../../series/kinds/index.js';
+import { NAGIOS_FIELDS } from '../formats/nagios.js';
+import { ENVELOPE_FIELDS } from '../records/containers.js';
+import { checkRows } from './check-expression.js';
 import { checkMetric } from './check-metric.js';
-import { compileLogTime } from '../fields/log-time.js';
+import { checkRecords } from './check-records.js';
+import { checkRegex } from './check-regex.js';
+import { checkTimeFormat } from './check-time.js';
 import {
   checkField,
-  checkPattern,
-  fieldsWith,
-  refusal,
+  withGroupsOf,
+  withNames,
   type KnownFields,
+  type Problems,
   type SpecProblem,
 } from './problems.js';
-import type { ExtractionSpec } from './spec.js';
+import { regexesOf, type ExtractionSpec } from './spec.js';
 
 export type { SpecProblem };
 
-/** Everything that is wrong with a well-typed spec. The engine takes only specs for which this is empty. */
+/** Everything that is wrong with a well-typed spec. The engine takes only specs for which this has no error. */
 export function checkSpec(spec: ExtractionSpec): SpecProblem[] {
-  const fields = fieldsWith(formatFields(spec), spec.match);
+  const unparsed = withGroupsOf(
+    withNames({ named: new Map() }, spec.unwrap ? ENVELOPE_FIELDS : [], true),
+    spec.match,
+  );
+  const { problems, fields } = checkRows(spec, withFormat(unparsed, spec));
   return [
-    ...checkTables(spec),
-    ...checkPattern(['match'], spec.match),
+    ...checkRecords(spec),
+    ...[...regexesOf(spec)].flatMap(([path, source]) => [...checkRegex(path, source)]),
+    ...(spec.parse === undefined ? [] : checkField(['parse'], spec.parse, unparsed)),
+    ...problems,
+    ...checkRemember(spec, fields),
     ...checkTime(spec, fields),
     ...checkNames(spec),
     ...Object.entries(spec.metrics).flatMap(([name, metric]) =>
@@ -31,46 +43,46 @@ export function checkSpec(spec: ExtractionSpec): SpecProblem[] {
   ];
 }
 
-function formatFields({ format, columns }: ExtractionSpec): KnownFields {
-  return columns ?? (format ? 'any' : []);
+function withFormat(fields: KnownFields, { format, columns }: ExtractionSpec): KnownFields {
+  if (format === 'json') return { ...fields, others: 'any', hasJson: true };
+  if (format === 'nagios') return { ...withNames(fields, NAGIOS_FIELDS, true), hasElement: true };
+  if (columns) return withNames(fields, columns, true);
+  return format ? { ...fields, others: fields.others ?? 'text' } : fields;
 }
 
-function* checkTables({ format, columns, header, skip }: ExtractionSpec): Generator<SpecProblem> {
-  yield* checkPattern(['header'], header);
-  if (format === 'columns' && !columns && header === undefined) {
-    const hint = 'add columns: [first, second, ...], or header: with a regex for the line that names them';
-    yield { path: ['format'], message: 'nothing names the columns', hint };
+function* checkRemember({ remember }: ExtractionSpec, fields: KnownFields): Problems {
+  if (!remember) return;
+  if (remember.key !== undefined) yield* checkField(['remember', 'key'], remember.key, fields);
+  if (remember.fields.length === 0) {
+    yield {
+      path: ['remember', 'fields'],
+      message: 'fields is empty',
+      hint: 'list the fields that later rows need',
+    };
   }
-  for (const [key, value] of Object.entries({ columns, header, 'skip.tables': skip?.tables })) {
-    if (value === undefined || format === 'columns') continue;
-    yield { path: key.split('.'), message: `${key} is only for tables`, hint: 'add format: columns' };
-  }
-  if (columns?.length === 0) {
-    yield { path: ['columns'], message: 'columns is empty', hint: 'name each column, from the left' };
-  }
-  for (const [index, name] of columns?.entries() ?? []) {
-    if (columns?.indexOf(name) === index) continue;
-    yield { path: ['columns', index], message: `two columns are named "${name}"`, hint: 'rename one' };
-  }
-  for (const [key, count] of Object.entries(skip ?? {})) {
-    if (count === undefined || (Number.isInteger(count) && count >= 0)) continue;
-    const message = `cannot skip ${count} ${key}`;
-    yield { path: ['skip', key], message, hint: `use a whole number, as in skip: { ${key}: 1 }` };
+  for (const [index, name] of remember.fields.entries()) {
+    const path = ['remember', 'fields', index];
+    if (name !== remember.key) yield* checkField(path, name, fields);
+    else
+      yield {
+        path,
+        message: `"${name}" is the key, so a row that lacks it finds nothing`,
+        hint: 'remove one',
+      };
   }
 }
 
-function* checkTime({ time }: ExtractionSpec, fields: KnownFields): Generator<SpecProblem> {
+function* checkTime({ time }: ExtractionSpec, fields: KnownFields): Problems {
   if (!time) return;
+  const path = ['time', 'format'];
   yield* checkField(['time', 'field'], time.field, fields);
-  try {
-    compileLogTime(time.format, { timezone: 'UTC' });
-  } catch (error) {
-    yield refusal(['time', 'format'], error);
-  }
+  if (typeof time.format === 'string') return yield* checkTimeFormat(path, time.format);
+  if (time.format.length === 0) yield { path, message: 'format is empty', hint: 'name one, such as iso8601' };
+  for (const [index, format] of time.format.entries()) yield* checkTimeFormat([...path, index], format);
 }
 
 /** Names must stay apart in PCP's tree, and in Prometheus, where a dot becomes an underscore. */
-function* checkNames({ metrics }: ExtractionSpec): Generator<SpecProblem> {
+function* checkNames({ metrics }: ExtractionSpec): Problems {
   if (Object.keys(metrics).length === 0) {
     yield { path: ['metrics'], message: 'metrics is empty', hint: 'add one, such as lines: { type: count }' };
   }

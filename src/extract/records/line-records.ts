@@ -1,0 +1,59 @@
+import type { RecordReader } from '../reader.js';
+import type { Slice } from '../slice.js';
+import type { Backlog } from './backlog.js';
+import { TOO_LONG, TOO_SLOW, type Records } from './records.js';
+import { endOfLine, lineOf, rawTextOf, type Decoding } from './text.js';
+
+/** Each line is a record, so nothing is held, and the slice alone says how far the work got. */
+export class LineRecords implements Records {
+  readonly isDue = false;
+  readonly uncountedBytes = 0;
+  readonly saved = undefined;
+  readonly timeoutMs = undefined;
+
+  constructor(
+    private readonly backlog: Backlog,
+    private readonly decoding: Decoding,
+    private readonly reader: RecordReader,
+  ) {}
+
+  get nextBytes(): number {
+    return this.backlog.firstLine().bytes.length;
+  }
+
+  fill(slice: Slice, fault?: string): void {
+    if (fault) return this.giveUp(slice, fault);
+    let from = this.backlog.offset;
+    for (const span of this.backlog.spans) {
+      if (slice.isFull) return;
+      if (span.bytes.length > 0) this.#readLines(rawTextOf(span, from), span.isPlain, slice);
+      else this.reader.abandon('', span.size, slice, TOO_LONG);
+      from = 0;
+    }
+  }
+
+  hasProgressed(slice: Slice): boolean {
+    return slice.records > 0;
+  }
+
+  giveUp(slice: Slice, fault = TOO_SLOW): void {
+    const line = this.backlog.firstLine();
+    const text = this.decoding.decode(lineOf(rawTextOf(line)));
+    this.reader.abandon(text, line.size, slice, line.bytes.length > 0 ? fault : TOO_LONG);
+  }
+
+  settle(slice: Slice): number {
+    return slice.bytes;
+  }
+
+  end(): void {}
+
+  #readLines(text: string, isPlain: boolean, slice: Slice): void {
+    const { decode, uncolour } = this.decoding;
+    for (let at = 0, end; at < text.length && !slice.isFull; at = end) {
+      end = endOfLine(text, at);
+      const line = lineOf(text, at, end);
+      this.reader.read(isPlain ? line : uncolour(decode(line)), end - at, slice);
+    }
+  }
+}
