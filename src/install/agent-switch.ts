@@ -1,4 +1,4 @@
-import { createReadStream, readFileSync, statSync, type Stats } from 'node:fs';
+import { createReadStream, statSync, type Stats } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../model/errors.js';
 import { pcpSetting } from '../os/pcp-conf.js';
@@ -6,7 +6,7 @@ import type { Changes } from './changes.js';
 import { logPath } from './launcher.js';
 import { withoutAgent, type AgentEntry } from './pmcd-conf.js';
 import { reloadPmcd, surveyAgent } from './pmcd.js';
-import { agentProcesses, awaitExit, idsOf, withDescendants, type ProcessInfo } from './processes.js';
+import { agentProcesses, awaitExit, withDescendants, type ProcessInfo } from './processes.js';
 import { configuredAgent, readPmcdConf, runtimeFolder } from './status.js';
 
 /** On a busy host Node can miss pmcd's 3 s for an agent's first word. */
@@ -18,7 +18,8 @@ export function writePmcdConf(changes: Changes, conf: string): void {
   changes.replaceFile(pcpSetting('PCP_PMCDCONF_PATH'), Buffer.from(conf));
 }
 
-function processesOf(pmcd: number, { name, command }: AgentEntry): ProcessInfo[] {
+/** The agent itself, without what it started. */
+export function processesOf(pmcd: number, { name, command }: AgentEntry): ProcessInfo[] {
   return agentProcesses(pmcd, (word) => word === command[0] || word.startsWith(`${runtimeFolder(name)}/`));
 }
 
@@ -58,27 +59,6 @@ export async function startAgent(
     `the ${entry.name} agent is installed with domain ${entry.domain} but serves domain ${domain}; give both the same number`,
   );
 }
-
-/** Where pmcd starts agents by itself, an upgrade could not even put the old agent back as root. */
-export function checkRootAgent(pmcd: number): void {
-  if (idsOf(pmcd).uid === process.geteuid?.()) return;
-  if (!readFileSync(`/proc/${pmcd}/environ`, 'utf8').split('\0').includes('PMCD_ROOT_AGENT=0')) return;
-  throw new Error(
-    `pmcd runs with PMCD_ROOT_AGENT=0, so it cannot start an agent as root\n${rootAgentAdvice()}`,
-  );
-}
-
-/** Throws unless the running agent has this uid. */
-export function checkAgentUid(pmcd: number, entry: AgentEntry, wanted: number): void {
-  const uid = processesOf(pmcd, entry)
-    .map(({ pid }) => idsOf(pid).uid)
-    .find((uid) => uid !== wanted);
-  if (uid === undefined) return;
-  throw new Error(`pmcd started the ${entry.name} agent as uid ${uid}, not ${wanted}\n${rootAgentAdvice()}`);
-}
-
-const rootAgentAdvice = (): string =>
-  `Keep the root agent in pmcd.conf, set PMCD_ROOT_AGENT=1 in ${pcpSetting('PCP_SYSCONFIG_DIR')}/pmcd, and restart pmcd.`;
 
 async function firstAnswer(pmcd: number, name: string): ReturnType<typeof surveyAgent> {
   for (let attempt = 1; ; attempt++) {

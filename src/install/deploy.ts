@@ -2,11 +2,12 @@ import { accessSync, constants, existsSync, readdirSync, rmdirSync } from 'node:
 import { dirname } from 'node:path';
 import { errnoOf } from '../model/errors.js';
 import { pcpSetting } from '../os/pcp-conf.js';
-import { checkAgentUid, checkRootAgent, startAgent, stopAgent, writePmcdConf } from './agent-switch.js';
+import { startAgent, stopAgent, writePmcdConf } from './agent-switch.js';
 import { Changes } from './changes.js';
 import { assignName, checkNamespace, domainsUnder, hasNamespace, lockNamespace } from './namespace.js';
 import { agentEntries, withAgent, type AgentEntry } from './pmcd-conf.js';
 import { findPmcd, reloadPmcd, startPmcd } from './pmcd.js';
+import { checkAgentUid, checkRootAgent } from './root-agent.js';
 import { adoptRuntime, draftRuntime, retireRuntime, type RuntimePlan } from './runtime.js';
 import { agentFolder, installedAgent, launcherPath, readPmcdConf, runtimeFolder } from './status.js';
 

@@ -240,6 +240,8 @@ describe.skipIf(!canMakeHosts)('Install and Remove', () => {
 
     test("it takes over with the operator's flags, and Remove leaves the package's files as they were", async () => {
       const host = await hostWithStock();
+      const stockFiles = () => host.sh('cd "$PCP_PMDAS_DIR/pipe"; stat -c "%N %a %U" *; cksum *');
+      const filesBefore = await stockFiles();
       await host.sh("pmval -i nap -x '' pipe.firehose >/dev/null 2>&1 &");
       await expect.poll(host.processes).toMatch(/^sleep 9001/m);
       await host.sh(`sed -i 's/-m 4m/--maxmem=4m/' "$PCP_PMCDCONF_PATH"`);
@@ -253,10 +255,7 @@ describe.skipIf(!canMakeHosts)('Install and Remove', () => {
       expect(await host.sh(REMOVE)).toContain('To go back to the stock agent');
       expect((await host.attempt('pminfo pipe')).stderr).toContain('Unknown metric name');
       expect(await host.processes()).not.toMatch(/pmdapipe|runtime/);
-      if (hasProgram('dpkg'))
-        expect((await host.attempt('dpkg --verify pcp')).stdout).not.toMatch(
-          /^(?!missing +\/usr\/share).*pipe/m,
-        );
+      expect(await stockFiles()).toBe(filesBefore);
 
       await host.sh('cd "$PCP_PMDAS_DIR/pipe"; ./Install </dev/null');
       expect(await host.sh(REMOVE)).toContain('still runs the stock pipe agent');

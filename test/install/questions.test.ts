@@ -18,7 +18,7 @@ async function converse(host, dialogue, flags = '') {
   let screen = '';
   terminal.stdout.setEncoding('utf8').on('data', (text) => (screen += text));
   for (const [question, keys] of dialogue) {
-    await expect.poll(() => stripVTControlCharacters(screen)).toContain(question);
+    await expect.poll(() => stripVTControlCharacters(screen)).toMatch(question);
     screen = '';
     terminal.stdin.write(keys);
   }
@@ -44,7 +44,8 @@ describe.skipIf(!canMakeHosts || !hasProgram('script'))("Install's questions", (
       ['Its instance name', `shop${ENTER}`],
       ['Another command has that name', `${CLEAR}whoami${ENTER}`],
       ['The user that it runs as', `nobdy${ENTER}`],
-      ['no user named "nobdy"', `daemon${ENTER}`],
+      // The terminal is not ready for keys until the question shows again.
+      [/no user named "nobdy"[^]*The user that it runs as/, `daemon${ENTER}`],
       ['Who may use it?', DOWN + ENTER],
       ['Which groups?', group + ENTER],
       ['Add a log file or a command?', ENTER],
