@@ -106,8 +106,9 @@ describe.skipIf(!canMakeHosts)('Install and Remove in trouble', () => {
     );
 
     const before = await snapshot(host);
-    // One link stands for all: the second, which has the first to undo.
-    for (const step of all.filter((step) => !/ link [^2]/.test(step))) {
+    // The second link stands for all, and moving a file into place for writing its draft.
+    const steps = all.filter((step) => !/ link [^2]|^writeFileSync (entry|\S+\.new) /.test(step));
+    for (const step of steps) {
       const { status, stderr } = await host.attempt(`FAIL_STEP='${step}' ${install}`);
       expect(stderr).toContain(`injected failure of ${step}\n`);
       expect(stderr).toMatch(/The host is as it was\.\n$/);

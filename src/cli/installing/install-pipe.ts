@@ -41,7 +41,9 @@ export async function installPipeAgent(interactive: boolean): Promise<Report> {
 }
 
 async function checkOrThrow(path?: string): Promise<{ configuration: Configuration; problems: Problem[] }> {
-  const checked = await checkConfiguration(path, async (commands) => commands.flatMap(followWarnings));
+  const checked = await checkConfiguration(path, (commands) =>
+    Promise.resolve(commands.flatMap(followWarnings)),
+  );
   if (!checked.problems.some(isError)) return checked;
   throw new Error(
     ['the configuration has errors, so nothing was installed', ...checked.problems.map(formatProblem)].join(
