@@ -2,8 +2,9 @@ import type { MetricSpec } from '../series/metric-spec.js';
 import { finishesWithin } from './deadline.js';
 import { parseSize, parseTime } from './fields/quantities.js';
 import { compileAsWritten } from './fields/pattern.js';
+import { whereTemplateFails } from './formats/template.js';
 import type { SliceReceiver } from './input.js';
-import { NO_MATCH } from './reader.js';
+import { NO_MATCH, NO_TEMPLATE } from './reader.js';
 import { ALL_METRICS, type Reading, type Slice } from './slice.js';
 import type { ExtractionSpec } from './spec/spec.js';
 
@@ -96,7 +97,7 @@ export class Diagnosis implements SliceReceiver {
   readonly wants = (reason: string | undefined, fedAMetric: boolean): boolean => {
     if (fedAMetric) return false;
     // Only these causes differ from record to record.
-    const wanted = reason === undefined || reason === NO_MATCH ? SAMPLES_PER_CAUSE : 1;
+    const wanted = reason === undefined || isMisfit(reason) ? SAMPLES_PER_CAUSE : 1;
     return (this.#samples.get(reason)?.length ?? 0) < wanted;
   };
 
@@ -174,7 +175,7 @@ export class Diagnosis implements SliceReceiver {
     if (!isStale) return;
     const firstIdleLine = this.#lines - before;
     for (const [reason, samples] of this.#samples) {
-      if (reason === undefined || reason === NO_MATCH) {
+      if (reason === undefined || isMisfit(reason)) {
         this.#samples.set(
           reason,
           samples.filter(({ line }, at) => at === 0 || line > firstIdleLine),
@@ -192,7 +193,7 @@ export class Diagnosis implements SliceReceiver {
     };
     for (const value of skipped) add(value.metric, `"${cut(value.text)}" is not a number that it can hold`);
     slice.eachMiss(index, index + 1, (_, metric, words) => add(metric, words));
-    const unexplained = reason === NO_MATCH && text.length <= MAX_EXPLAINED_LENGTH ? text : undefined;
+    const unexplained = isMisfit(reason) && text.length <= MAX_EXPLAINED_LENGTH ? text : undefined;
     const sample = {
       line,
       text: cut(text),
@@ -204,8 +205,7 @@ export class Diagnosis implements SliceReceiver {
 
   #explained(sample: KeptSample): Sample {
     const { line, text, unexplained } = sample;
-    if (unexplained !== undefined)
-      sample.reasons = [NO_MATCH + whereItFails(this.spec.match ?? '', unexplained)];
+    if (unexplained !== undefined) sample.reasons = [explainMisfit(this.spec, unexplained)];
     sample.unexplained = undefined;
     return { line, text, reasons: sample.reasons };
   }
@@ -231,6 +231,14 @@ function hintFor(text: string, { value = '' }: MetricSpec): { hint?: string } {
   return {
     hint: `give the metric ${units.filter(Boolean).join(' or ')}, or add ${fields(`number(${field})`)}`,
   };
+}
+
+function isMisfit(reason: string | undefined): boolean {
+  return reason === NO_MATCH || reason === NO_TEMPLATE;
+}
+
+function explainMisfit({ match = '', template }: ExtractionSpec, text: string): string {
+  return template ? NO_TEMPLATE + whereTemplateFails(template, text) : NO_MATCH + whereItFails(match, text);
 }
 
 /** Finds the longest start of the regex that does match, which is where its author should look. */

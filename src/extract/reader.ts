@@ -3,6 +3,7 @@ import { textAt, type FieldPlace, type Fields } from './fields/fields.js';
 import { compileMatcher, type Matcher } from './fields/pattern.js';
 import { NOTHING, columnsOf, formatParser, formatWalker, type FormatParser } from './formats/format.js';
 import { IS_HEADER, type TableState, type TableWalker } from './formats/table.js';
+import { templateMatcher } from './formats/template.js';
 import { widthWatcher } from './formats/widths.js';
 import type { Envelope } from './records/containers.js';
 import { TOO_SLOW } from './records/records.js';
@@ -14,8 +15,14 @@ import { Slice, type Interest } from './slice.js';
 import type { ExtractionSpec } from './spec/spec.js';
 
 export const NO_MATCH = 'it does not fit match';
+export const NO_TEMPLATE = 'it does not fit template';
 const ONE_COLUMN =
   'the header row has only one name; set separator if it is not a comma, or header if a title comes first';
+
+function matcherOf({ match, template }: ExtractionSpec): Matcher | undefined {
+  if (template !== undefined) return templateMatcher(template);
+  return match === undefined ? undefined : compileMatcher(match);
+}
 
 /** Notes in a slice what records give each metric. It may be cut off at any point, and then run again. */
 export class RecordReader {
@@ -34,7 +41,7 @@ export class RecordReader {
     private readonly delta: DeltaBuilder,
     clock: Clock = {},
   ) {
-    const matcher = spec.match === undefined ? undefined : compileMatcher(spec.match);
+    const matcher = matcherOf(spec);
     const wanted: string[] = [];
     const locate = (name: string): FieldPlace => {
       const group = matcher?.names.indexOf(name) ?? -1;
@@ -100,7 +107,8 @@ export class RecordReader {
       return slice.endRecord(text, table, bytes, lines, step.reason);
     }
     const groups = this.#matcher ? this.#matcher.regex.exec(text) : NOTHING;
-    if (!groups) return slice.endRecord(text, table, bytes, lines, NO_MATCH);
+    if (!groups)
+      return slice.endRecord(text, table, bytes, lines, this.spec.template ? NO_TEMPLATE : NO_MATCH);
 
     const rows = this.#rows;
     if (rows) {

@@ -4,7 +4,7 @@ import { kindOf } from '../series/kinds/index.js';
 import { labelFields, type MetricSpec } from '../series/metric-spec.js';
 import { textAt, type FieldPlace, type Fields } from './fields/fields.js';
 import { amountParser } from './fields/numbers.js';
-import { compileCondition, compileMatcher } from './fields/pattern.js';
+import { compileCondition, compileMatcher, type Matcher } from './fields/pattern.js';
 import { NOTHING } from './formats/format.js';
 import { LabelReader } from './labels.js';
 import type { CommandRows } from './rows/command-rows.js';
@@ -26,7 +26,7 @@ const lacks = (name: string): string => `the row has no field "${name}"`;
 
 /** Decides what a row of the command gives one metric. */
 export class Rule {
-  readonly #regex: RegExp | undefined;
+  readonly #regex: Matcher['regex'] | undefined;
   readonly #rows: Rows | undefined;
   /** What `#rows` sees of the metric's own `match`. */
   #groups: Fields = NOTHING;

@@ -81,6 +81,7 @@ export const ruleKeys = keys({
     .partial()
     .describe('What to pass over at the start of a run'),
   match: text.describe('A JavaScript regex that selects records; its named groups become fields'),
+  template: text.describe("The line's layout, written as nginx's log_format, with $name for each field"),
   ...rowKeys,
   remember: remember.describe('Carries fields from one row to later ones'),
   time: keys({

@@ -1,4 +1,5 @@
 import { toNative, type NativeRegex } from './dialects.js';
+import type { Fields } from './fields.js';
 
 // An escape, a class, the opening of a group that captures, or a greedy run of anything.
 const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]|\((?!\?)|\(\?<([^=!][^>]*)>|\.[*+](?!\?)/gs;
@@ -44,7 +45,7 @@ export function compileCondition(written: string): RegExp {
 }
 
 export interface Matcher {
-  readonly regex: RegExp;
+  readonly regex: { exec(text: string): Fields | null };
   /** The name of each group by its number. */
   readonly names: readonly (string | undefined)[];
 }

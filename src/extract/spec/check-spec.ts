@@ -6,6 +6,7 @@ import { checkRows } from './check-expression.js';
 import { checkMetric } from './check-metric.js';
 import { checkRecords } from './check-records.js';
 import { checkRegex } from './check-regex.js';
+import { checkTemplate, withTemplateOf } from './check-template.js';
 import { checkTimeFormat } from './check-time.js';
 import {
   checkField,
@@ -22,12 +23,13 @@ export type { SpecProblem };
 /** Everything that is wrong with a well-typed spec. The engine takes only specs for which this has no error. */
 export function checkSpec(spec: ExtractionSpec): SpecProblem[] {
   const unparsed = withGroupsOf(
-    withNames({ named: new Map() }, spec.unwrap ? ENVELOPE_FIELDS : [], true),
+    withNames(withTemplateOf({ named: new Map() }, spec), spec.unwrap ? ENVELOPE_FIELDS : [], true),
     spec.match,
   );
   const { problems, fields } = checkRows(spec, withFormat(unparsed, spec));
   return [
     ...checkRecords(spec),
+    ...checkTemplate(spec),
     ...[...regexesOf(spec)].flatMap(([path, source]) => [...checkRegex(path, source)]),
     ...(spec.parse === undefined ? [] : checkField(['parse'], spec.parse, unparsed)),
     ...problems,

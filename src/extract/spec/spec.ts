@@ -33,6 +33,7 @@ export interface ExtractionSpec extends RowKeys {
   readonly header?: string;
   readonly skip?: { readonly rows?: number; readonly tables?: number };
   readonly match?: string;
+  readonly template?: string;
   readonly format?: (typeof FORMATS)[number];
   readonly separator?: string;
   readonly parse?: string;
