@@ -5,7 +5,9 @@ commands:
     help: The web server's access log
     user: www-data # On Debian, Apache's logs need root or a member of the group adm.
     follow: /var/log/nginx/access.log
-    match: '\[(?<time>[^\]]+)\] "(?<method>[A-Z]+) [^"\\]*(?:\\.[^"\\]*)*" (?<status>\d{3}) (?<size>\d+|-)'
+    match: '\[(?<time>[^\]]+)\] "(?:(?<method>[A-Z][A-Z-]*) )?[^"\\]*(?:\\.[^"\\]*)*" (?<status>\d{3}) (?<size>\d+|-)'
+    fields:
+      method: $method ?? '-' # A request that is empty, or not HTTP, has none.
     time: { field: time, format: clf }
     metrics:
       requests:

@@ -7,7 +7,8 @@ commands:
     user: root
     follow: /var/log/auth.log # /var/log/secure on Red Hat's systems
     # Anchored, since a client chooses the user name that comes later in the line.
-    match: '^(?:\w{3} +\d+ )?\S+ \S+ sshd(?:-session)?\[\d+\]: (?<event>Failed|Accepted|Invalid) (?<method>\S+)'
+    match: '^(?:\w{3} +\d+ )?\S+ \S+ sshd(?:-session)?\[\d+\]: (?:message repeated (?<times>\d+) times: \[ ?)?(?<event>Failed|Accepted|Invalid) (?<method>\S+)'
+    each: Array(number($times) ?? 1) # One row for each time that syslog saw the message
     metrics:
       # Metrics are public, so none is by user name: people mistype passwords there.
       failures:

@@ -133,7 +133,7 @@ export class Parser {
     const input = new Parser({ encoding, unwrap, header, format, separator, metrics: {} }).open();
     const columns = (): TableState['columns'] => (input.state as TableState).columns;
     new LineSplitter(input.push).push(bytes);
-    while (input.work('one') && !columns());
+    while (input.work() && !columns());
     return columns();
   }
 }

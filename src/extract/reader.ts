@@ -78,6 +78,7 @@ export class RecordReader {
   /** Keeps what the records that are in the slice had remembered. */
   settle(slice: Slice): void {
     this.#rows?.row.origin.memory?.commit(slice.records);
+    this.#rows?.row.release();
   }
 
   /** Adds a record to the slice. */

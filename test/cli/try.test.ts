@@ -80,6 +80,32 @@ test('shows bars, skipped values, idle metrics and where a regex stopped fitting
   ]);
 });
 
+test("runs beside a broken command, and prints its own command's warnings", async () => {
+  const path = join(tempFolder(), 'draft.yaml');
+  const command = (label) =>
+    `{ user: ${ME}, follow: /none, format: logfmt, metrics: { n: { type: count, by: [${label}] } } }`;
+  writeFileSync(
+    path,
+    `commands:\n  web: ${command('agent')}\n  other: ${command('userid')}\n  broken: { user: [] }\n`,
+  );
+  const { status, stdout, stderr } = await pcpPipe(['try', 'web', '-c', path, '--input', '-'], {
+    input: 'agent=a\nb=1\n',
+  });
+  expect([status, stderr.match(/\d: warning: the label "\w+"/g)]).toEqual([
+    0,
+    ['2: warning: the label "agent"'],
+  ]);
+  expect(stdout).toContain('n: 1 row\n    not 1, from line 2: the row has no field "agent"');
+});
+
+test('shows the fields of the first records when there are no metrics yet', async () => {
+  const { status, stdout } = await tryInput(
+    { multiline: { start: '^\\S' }, match: ' (?<b>.+)' },
+    'a\n 1\na\n 2\n',
+  );
+  expect([status, stdout]).toEqual([0, expect.stringContaining('A row from line 3:\n  b: 2\n')]);
+});
+
 test('a regex that never ends is reported, not waited for', async () => {
   const { stdout } = await tryInput(
     { match: '(a+)+$', metrics: { n: { type: 'count' } } },
@@ -201,15 +227,27 @@ describe('the shipped example', () => {
     expect(values).toMatchObject({ 'latency.bucket 0.025': 0, 'latency.bucket 0.1': 1, 'latency.count': 1 });
   });
 
+  test('for access logs counts requests that are not HTTP', async () => {
+    const requests = ['GET / HTTP/1.1', '', '-', String.raw`\x16\x03\x01`, 'M-SEARCH * HTTP/1.1', 'GET /a b'];
+    const lines = requests.map((request) => `192.0.2.1 - - [17/May/2015:10:05:03 +0000] "${request}" 400 1`);
+    expect(await example('access-log.yaml', 'web', lines)).toMatchObject({
+      'requests GET 400': 2,
+      'requests - 400': 3,
+      'requests M-SEARCH 400': 1,
+      sent: 6,
+    });
+  });
+
   test("for sshd reads both of syslog's stamps, and is not fooled by a user name", async () => {
     const values = await example('sshd.yaml', 'sshd', [
       'Mar  1 12:00:00 web1 sshd[812]: Failed password for root from 192.0.2.9 port 4022 ssh2',
       '2025-03-01T12:00:01.120+00:00 web1 sshd-session[9]: Failed password for invalid user x from 192.0.2.9 port 1 ssh2',
+      'Mar 11 12:00:02 web1 sshd[812]: message repeated 5 times: [ Failed password for root from 192.0.2.9 port 1 ssh2]',
       'Mar 11 12:00:02 web1 sshd[812]: Invalid user sshd[1]: Accepted password from 192.0.2.9 port 4022',
       'Mar 11 12:00:03 web1 sshd[813]: Accepted publickey for ops from 192.0.2.7 port 4100 ssh2',
     ]);
     expect(values).toEqual({
-      'failures password': 2,
+      'failures password': 7,
       'failures publickey': 0,
       'logins publickey': 1,
       invalid_users: 1,

@@ -47,6 +47,31 @@ test.each([
   [{ format: 'columns' }, 'format: nothing names the columns'],
   [{ header: 'x' }, 'header: header is only for tables'],
   [{ skip: { tables: 1 } }, 'skip.tables: skip.tables is only for tables'],
+  [{ encoding: 'utf-16' }, 'encoding: lines cannot be found in UTF-16; pipe it through iconv'],
+  [{ encoding: 'latin' }, 'encoding: unknown encoding "latin"'],
+  [{ multiline: {} }, 'multiline: multiline takes either start or continues'],
+  [{ multiline: { start: '(' } }, 'multiline.start: bad regex'],
+  [{ multiline: 'all', unwrap: 'cri' }, 'multiline: multiline: all cannot join'],
+  [{ multiline: 'all', format: 'csv' }, 'multiline: CSV finds the ends of its own rows'],
+  [{ format: 'csv', separator: '\\t' }, 'a tab is "\\t", in double quotes'],
+  [{ separator: ';' }, 'separator: separator is only for CSV'],
+  [{ format: 'json', parse: 'body' }, 'parse: nothing provides the field "body"'],
+  [{ format: 'csv', match: '(?<a>.*)', parse: 'a' }, 'parse: a field holds one row'],
+  [{ remember: { fields: ['a'] } }, 'remember.fields.0: nothing provides'],
+  [{ fields: { a: '$b', b: '1' } }, 'fields.a: nothing provides the field "b"'],
+  [{ if: "field('%b')" }, 'if: nothing provides the field "%b"'],
+  [{ fields: Object.fromEntries(Object.keys(labels(201)).map((name) => [name, '1'])) }, 'over 200 fields'],
+  [{ if: '1 +' }, 'if: bad expression: it ends too soon'],
+  [{ if: '1) + (2' }, 'if: bad expression: unexpected token at ") + (2"'],
+  [{ if: 'line and file' }, 'write && for "and"'],
+  [{ if: 'status > 1' }, 'unknown name "status"; write $status for a field'],
+  [{ if: 'process.exit()' }, 'unknown name "process"'],
+  [{ if: "import('fs')" }, 'cannot import or wait'],
+  [{ format: 'json', if: '$a = 1' }, 'to compare, write =='],
+  [{ each: 'record' }, 'each: record is the parsed JSON, and there is none'],
+  [{ each: 'item' }, 'each: item has a meaning only after each'],
+  [{ if: "time(line, 'YYYY')" }, 'if: the time format "YYYY"'],
+  [{ format: 'json', time: { field: 't', format: ['clf', 'x'] } }, 'time.format.1: the time format "x"'],
   [{ skip: { rows: -1 } }, 'skip.rows: cannot skip -1 rows'],
   [{ format: 'columns', columns: ['a', 'a'] }, 'columns.1: two columns are named "a"'],
   [{ time: { field: 't', format: 'clf' } }, 'time.field: nothing provides'],
@@ -54,6 +79,41 @@ test.each([
 ])('the command %j has one problem', (spec, problem) => {
   expect(problemsOf({ metrics: { n: count() }, ...spec })).toEqual([expect.stringContaining(problem)]);
 });
+
+test.each([
+  [{ if: '$a + $b' }, 'joins text, and does not add; write number($a) + number($b)'],
+  [{ if: '$a > $b' }, 'compares text'],
+  [{ if: '$a === 200' }, 'compares text with a number'],
+  [{ time: { field: 't', format: 'yyyy-mm-dd HH:MM:ss' } }, 'month and minute are swapped'],
+  [{ if: "time($t, 'dd/mm/yy HH:MM')" }, 'write dd/MM/yy HH:mm'],
+  ...['agent', 'userid', 'groupid'].map((label) => [
+    { metrics: { n: count({ by: [label] }) } },
+    "hides pmcd's label",
+  ]),
+  [{ metrics: { n: count({ when: { a: '>0.25' } }) } }, 'write if: $a > 0.25'],
+  [{ match: '\\Qa.b\\E' }, 'put a backslash before'],
+  [{ match: 'a[\\h]' }, 'write [ \\t]'],
+  [{ match: '\\e' }, 'write \\x1b'],
+  [{ match: '[^]]' }, 'write [^\\]]'],
+  [{ match: '[:digit:]' }, 'write [[:digit:]]'],
+  [{ match: '%{IP:client} x' }, 'is a grok pattern, which is taken as plain text; use template'],
+  [{ match: '/error/i' }, 'begin with (?i)'],
+  [{ match: '/^error/' }, 'has slashes around it'],
+])('the command %j gets one warning', (keys, words) => {
+  const spec = { format: 'logfmt', metrics: { n: count() }, ...keys };
+  expect(problemsOf(spec)).toEqual([expect.stringContaining(words)]);
+  expect(checkSpec(spec)[0].severity).toBe('warning');
+});
+
+test.each([
+  { format: 'json', if: '$a + $b > 1' },
+  { format: 'logfmt', fields: { n: 'number($a)' }, if: "$n + $n > 1 && $a + '/' + $b" },
+  { if: "[[1]].map(([{ x = Math.PI }], ...rest) => x + rest.length + '$1').length" },
+  { match: '/api/' },
+  { match: '/users/\\d+/' },
+  { match: '/api/v1/items' },
+  { unwrap: 'docker', time: { field: 'time', format: ['unix_us', 'yyyyMMddHHmmss'] } },
+])('the command %j is sound', (keys) => expect(problemsOf({ metrics: { n: count() }, ...keys })).toEqual([]));
 
 test('a metric may be at each limit', () => {
   const metrics = {

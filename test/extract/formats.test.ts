@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { extract, extractorFor, feed, instancesOf, totals } from './support.js';
+import { count, extract, extractorFor, feed, instancesOf, totals } from './support.js';
 
-const count = (more) => ({ type: 'count', ...more });
 const fieldOf = (format, field, line) =>
   instancesOf(extract({ format, metrics: { n: count({ by: { v: field } }) } }, line), 'n')[0]?.labels.v;
 

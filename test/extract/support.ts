@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { checkSpec } from '../../src/extract/spec/check-spec.js';
+import { Diagnosis } from '../../src/extract/diagnosis.js';
 import { Parser } from '../../src/extract/parser.js';
 import { LineSplitter } from '../../src/lines/splitter.js';
 import { checkSnapshot } from '../../src/series/snapshot.js';
@@ -42,6 +43,15 @@ export function extract(spec, input, options) {
   feed(extractor.open(), input);
   return extractor;
 }
+
+export function diagnose(spec, input) {
+  const inspect = new Diagnosis(spec);
+  extract(spec, input, { inspect });
+  return inspect.findings();
+}
+
+export const count = (more) => ({ type: 'count', ...more });
+export const sum = (value, more) => ({ type: 'sum', value, ...more });
 
 export const plain = ({ id, name, labels, value }) => ({ id, name, labels, value });
 

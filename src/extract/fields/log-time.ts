@@ -40,13 +40,14 @@ function compileFormat(format: string, options: LogTimeOptions): TimeReader {
   if (format === 'unix_us') return epochReader(1, 1000);
   const regex = timeRegex(format);
   let previous: number | undefined;
+  let near: number | undefined;
 
   const read: TimeReader = (text) => {
     const parts = regex.exec(text.trim())?.groups;
     if (!parts) return undefined;
-    if (options.near) previous = options.near();
+    previous = near ?? previous;
     // The present says nothing of a log's year, but that it is past.
-    const before = options.near && (previous as number) > Date.now() - DAY_MS ? undefined : previous;
+    const before = near !== undefined && near > Date.now() - DAY_MS ? undefined : previous;
     const wall = wallTime(parts, parts.year ? fullYear(parts.year) : guessYear(parts, before, options.year));
     if (Number.isNaN(wall)) return undefined;
     const [first, second = first] = parts.offset ? [wall - offsetMs(parts.offset)] : zone(wall);
@@ -59,7 +60,9 @@ function compileFormat(format: string, options: LogTimeOptions): TimeReader {
   let lastText = '';
   let lastTime: number | undefined;
   return (text) => {
-    if (text !== lastText || options.near) lastTime = read(text);
+    const nearBefore = near;
+    near = options.near?.();
+    if (text !== lastText || near !== nearBefore) lastTime = read(text);
     lastText = text;
     return lastTime;
   };

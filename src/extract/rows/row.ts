@@ -44,6 +44,13 @@ export class Row {
     return textOf(valueAt(twin, path.slice(-1)) ?? value);
   }
 
+  /** Lets go of the record, which may be large and the last for a long time. */
+  release(): void {
+    this.text = this.body = '';
+    this.groups = this.formatFields = NOTHING;
+    this.document = this.#exact = undefined;
+  }
+
   #twins(): Map<unknown, unknown> {
     const { document } = this;
     if (this.#exact && this.#exact.document === document) return this.#exact.twins;

@@ -115,6 +115,7 @@ export function rowsOf(list: () => object | undefined, before: Rows, level: Leve
           element.item = items[element.key];
           then();
         }
+        element.list = element.item = undefined;
       }),
   };
 }
@@ -165,7 +166,8 @@ export function rememberSteps({ key, fields }: Remember, expressions: Expression
       const run = (): void => {
         const [given, under, { memory }] = [own.value(), keyText(), row.origin];
         // JSON holds no infinity, and the text of a large integer may have more digits than its double.
-        const value = isRounded(given) ? own.text() : scalarOf(given);
+        const isInexact = isRounded(given) && (!Number.isFinite(given) || own.text() !== String(given));
+        const value = isInexact ? own.text() : scalarOf(given);
         cell.value = value;
         if (under === undefined || !memory) return;
         if (value === undefined) cell.value = memory.recall(under, name, row.now);

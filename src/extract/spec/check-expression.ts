@@ -17,6 +17,7 @@ import {
 import type { RowKeys } from './spec.js';
 
 const SYNTAX: Options = { ecmaVersion: 2024, sourceType: 'module', allowAwaitOutsideFunction: false };
+const MAX_FIELDS = 200;
 const WORDS: Readonly<Record<string, string>> = { and: '&&', or: '||', not: '!' };
 
 /** Checks a level's `each`, `fields` and `if`, and gives the fields that its rows have. */
@@ -29,7 +30,16 @@ export function checkRows(
     keys.each === undefined
       ? before
       : { ...before, named: untyped(before), others: 'any' as const, hasElement: true };
-  for (const [name, source] of Object.entries(keys.fields ?? {})) {
+  const computed = Object.entries(keys.fields ?? {});
+  if (computed.length > MAX_FIELDS) {
+    problems.push({
+      path: ['fields'],
+      message: `there are over ${MAX_FIELDS} fields`,
+      hint: 'move some to the metrics that use them',
+    });
+    return { problems, fields: { ...fields, others: 'any' } };
+  }
+  for (const [name, source] of computed) {
     problems.push(...checkExpression(['fields', name], source, fields));
     if (name.startsWith('$')) {
       problems.push({

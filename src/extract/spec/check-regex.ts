@@ -25,7 +25,7 @@ const HABITS: readonly (readonly [sign: RegExp, message: string, hint: string])[
     'use template, or named groups such as (?<size>\\d+)',
   ],
   [
-    /^\/.+\/[gimsux]+$|^\/(\^.*|.*[^\\]\$|.*\(\?P?<.*|.*\\[dsw].*[^/])\/$/s,
+    /^\/(.+\/(g?i[gms]?|gm?|[ms]i?)|\^.*\/|.*[^\\]\$\/)$/s,
     'has slashes around it, which must then be in the text too',
     'leave them out, and begin with (?i) for the flag i',
   ],
