@@ -23,6 +23,7 @@ optional  bindfs                        bindfs              bindfs
 optional  logrotate                     logrotate           logrotate
 optional  tcpdump                       tcpdump             tcpdump
 optional  saslpasswd2                   sasl2-bin           cyrus-sasl
+optional  /usr/lib64/sasl2/libscram.so,/usr/lib/*/sasl2/libscram.so  libsasl2-modules  cyrus-sasl-scram
 optional  nginx                         nginx-light         nginx
 optional  journalctl                    systemd             systemd
 optional  perl:PCP::MMV                 libpcp-mmv-perl     perl-PCP-MMV
