@@ -55,6 +55,14 @@ test('with sentinel, a gauge in a freed place has no value until it is set', asy
   expect(await host.values('mmv.app.m')).toEqual({ overflow: '2' });
 });
 
+test('labels alone brings a removed instance back, at zero', async () => {
+  const hits = hitsBy(['n']);
+  hits.labels({ n: 1 }).add(5);
+  hits.remove({ n: 1 });
+  hits.labels({ n: 1 });
+  expect(await host.values('mmv.app.hits')).toEqual({ 1: '0' });
+});
+
 test('max is 100 unless it is given', async () => {
   const hits = hitsBy(['n']);
   for (let n = 0; n < 150; n++) hits.labels({ n }).add();

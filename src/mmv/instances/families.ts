@@ -64,23 +64,26 @@ export class NamedInstances extends Instances implements Family<unknown, string>
   }
 }
 
-/** A map for each label in turn, so that finding a known instance builds no string. */
-type Tree = Map<unknown, Tree | Member>;
+/** A map for each label in turn, and then a handle, so that finding a known instance builds no string. */
+type Tree = Map<unknown, unknown>;
 
 export class LabelledInstances extends Instances implements LabelledFamily<unknown, string> {
   private readonly by = this.metric.by!;
   private readonly tree: Tree = new Map();
 
+  /** If another worker has removed the instance, the handle's next update adds it again. */
   labels(values: LabelValues): unknown {
     const { by } = this;
-    let node: Tree | Member | undefined = this.tree;
-    for (let depth = 0; node && depth < by.length; depth++)
+    let node: unknown = this.tree;
+    for (let depth = 0; node !== undefined && depth < by.length; depth++)
       node = (node as Tree).get(this.read(values, by[depth]!));
-    return (node as Member | undefined)?.handle.ifPresent() ?? this.add(values);
+    return node ?? this.add(values);
   }
 
   remove(values: LabelValues): boolean {
-    return this.roster.remove(instanceName(this.textsOf(values)));
+    const wasThere = this.roster.remove(instanceName(this.textsOf(values)));
+    if (wasThere) this.plant(values, undefined);
+    return wasThere;
   }
 
   protected override forgetRemoved(): void {
@@ -94,18 +97,19 @@ export class LabelledInstances extends Instances implements LabelledFamily<unkno
     const labels: Record<string, string> = {};
     this.by.forEach((label, index) => (labels[label] = texts[index]!));
     const member = this.admit(name, labels);
-    if (member.name === name) this.plant(values, member);
-    return member.handle.get();
+    const handle = member.handle.get();
+    if (member.name === name) this.plant(values, handle);
+    return handle;
   }
 
-  private plant(values: LabelValues, member: Member): void {
+  private plant(values: LabelValues, handle: unknown): void {
     const keys: unknown[] = this.by.map((label) => this.read(values, label));
     // An object, as a parsed query string can hold, would be a new key each time.
     if (keys.some((key) => Object(key) === key)) return;
     const last = keys.pop();
     let node = this.tree;
     for (const key of keys) node = (node.get(key) ?? node.set(key, new Map()).get(key)) as Tree;
-    node.set(last, member);
+    node.set(last, handle);
   }
 
   private textsOf(values: LabelValues): string[] {
