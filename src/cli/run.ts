@@ -5,7 +5,7 @@ import { InvalidArgumentError } from './commander.js';
 import { LineCursor } from '../wire/line-cursor.js';
 import { storedText } from './running/arguments.js';
 import type { Ending } from '../client/ending.js';
-import { exitWithStatusOf, hostOption } from './running/options.js';
+import { exitWithStatusOf, hostOption, refuseArchive } from './running/options.js';
 import { Output } from './running/output.js';
 import { connectAgent, findCommand } from '../client/pipe-agent.js';
 import { RemoteRun, type Batch } from '../client/remote-run.js';
@@ -13,6 +13,7 @@ import { JsonRenderer, PlainRenderer, notice, type Renderer } from './running/re
 
 interface RunOptions {
   readonly host?: string;
+  readonly help?: boolean;
   readonly json?: boolean;
   readonly record?: string;
   readonly with?: string[];
@@ -28,6 +29,7 @@ or 125 if it could not be run to its end. Ctrl-C stops the command and shows its
 
 Examples:
   pcp-pipe run disk_io dm-0 5
+  pcp-pipe run disk_io --help
   pcp-pipe run disk_io device=dm-0 | grep dm-0
   pcp-pipe run disk_io dm-0 --record incident --with disk.dev kernel.all.load`;
 
@@ -42,8 +44,20 @@ export function register(program: Command): void {
     .option('--record <base>', 'also write a PCP archive, readable by you alone')
     .option('--with <metrics...>', 'metrics or subtrees to record beside the output')
     .option('--interval <time>', 'how often to sample them (default: 1s)', parseInterval)
+    .helpOption(false)
+    .option('--help', "show this help, or with a name, that command's parameters")
     .addHelpText('after', EXAMPLES);
-  exitWithStatusOf(command, async (name: string, values: string[], options: RunOptions) => {
+  const [nameArgument] = command.registeredArguments;
+  command.on('option:help', () => nameArgument?.argOptional());
+  exitWithStatusOf(command, async (name: string | undefined, values: string[], options: RunOptions) => {
+    nameArgument?.argRequired();
+    if (name === undefined) return command.help();
+    refuseArchive();
+    if (options.help) {
+      const { commandHelp } = await import('./running/command-help.js');
+      console.log(await commandHelp(options.host, name));
+      return 0;
+    }
     if (options.record === undefined && (options.with || options.interval)) {
       throw new Error('--with and --interval need --record');
     }
