@@ -50,7 +50,7 @@ async function* linesOf(
       const { kind, partial } = cursor;
       if (kind === 'missed') missed += cursor.missed;
       if (kind !== 'stdout' && kind !== 'stderr') continue;
-      const line = events.toString('utf8', cursor.start, cursor.end);
+      const line = cursor.text('utf8');
       yield { stream: kind, line, time: new Date(cursor.time), partial, missed };
       missed = 0;
     }

@@ -22,7 +22,9 @@ export const PIPE_METRICS = {
   permitted: 'pipe.command.permitted',
   running: 'pipe.command.running',
 } as const;
-export type PipePmids = Readonly<Record<keyof typeof PIPE_METRICS, number>>;
+/** Older agents lack it, and then a NUL stays `\0`. */
+export const NULS_METRIC = 'pipe.nuls';
+export type PipePmids = Readonly<Record<keyof typeof PIPE_METRICS, number> & { nuls?: number }>;
 
 export interface RemoteCommand extends Usage {
   /** Its instance id. */
@@ -51,8 +53,13 @@ export async function connectAgent(host: string | undefined, signal?: AbortSigna
 }
 
 async function describeAgent(client: PmcdClient): Promise<PipeAgent> {
-  const found = await client.lookup(Object.values(PIPE_METRICS));
-  const pmids = Object.fromEntries(Object.keys(PIPE_METRICS).map((key, at) => [key, found[at]])) as PipePmids;
+  const names = Object.values(PIPE_METRICS);
+  const found = await client.lookup([...names, NULS_METRIC]).catch((error: unknown) => {
+    if (error instanceof PcpError && error.code === PM_ERR.NAME) return client.lookup(names);
+    throw error;
+  });
+  const keys = [...Object.keys(PIPE_METRICS), 'nuls'];
+  const pmids = Object.fromEntries(keys.map((key, at) => [key, found[at]])) as PipePmids;
   const { indom } = await client.descriptor(pmids.firehose);
   const [instances, { sets }] = await Promise.all([client.instances(indom), client.fetch([pmids.usage])]);
   const usages = valuesOf(sets[0], 'string');

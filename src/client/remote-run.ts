@@ -101,8 +101,10 @@ export class RemoteRun {
 
   async #poll(): Promise<Poll> {
     const { client, pmids } = this.agent;
+    // Fetching `pipe.nuls` asks for the exact bytes.
+    const nuls = pmids.nuls === undefined ? [] : [pmids.nuls];
     try {
-      return readPoll(await client.fetch([...this.#reportPmids, pmids.firehose]));
+      return readPoll(await client.fetch([...this.#reportPmids, pmids.firehose, ...nuls]));
     } catch (cause) {
       const agentFailed = cause instanceof PcpError && !(cause instanceof ConnectionError);
       throw new RunLost(agentFailed ? `the pipe agent went away (${cause.message})` : messageOf(cause), {

@@ -1,7 +1,7 @@
 import { EVENT_FLAGS } from '../model/events.js';
 import { stampFromMs } from '../model/stamp.js';
 import type { ByteWriter } from '../wire/byte-writer.js';
-import { writeEventRecord, type PackedEvents } from '../wire/encode-values.js';
+import { writeEventRecord } from '../wire/encode-values.js';
 import type { LineQueue } from './line-queue.js';
 import { FLAGS_AT } from './pack-lines.js';
 import type { Delivery, RingOffset } from './ring.js';
@@ -13,7 +13,8 @@ const RECORDS_PER_VALUE = 10_000;
 const MAX_MISSED_PER_RECORD = 2 ** 31 - 1;
 
 /** One client's place in a queue. It puts START and END on the records as they leave. */
-export class QueueReader implements PackedEvents {
+export class QueueReader {
+  readonly #nulsPmid: number;
   #offset: RingOffset | undefined;
   #startOwed: boolean;
   #endedAtMs: number | undefined;
@@ -22,8 +23,9 @@ export class QueueReader implements PackedEvents {
   /** A reader that joins a source under way gets no START. */
   constructor(
     readonly queue: LineQueue,
-    { fromStart }: { fromStart: boolean },
+    { fromStart, nulsPmid }: { fromStart: boolean; nulsPmid: number },
   ) {
+    this.#nulsPmid = nulsPmid;
     this.#offset = queue.join();
     this.#startOwed = fromStart;
   }
@@ -53,10 +55,12 @@ export class QueueReader implements PackedEvents {
     this.#offset = undefined;
   }
 
-  writeRecords(out: ByteWriter): number {
+  /** Appends whole records, and returns how many. */
+  writeRecords(out: ByteWriter, marksNuls = false): number {
+    const nulsPmid = marksNuls ? this.#nulsPmid : undefined;
     const maxRecords = this.queue.ring.overflow === 'wait' ? RECORDS_PER_VALUE : Infinity;
     const maxBytes = out.length + (REPLY_BYTES - out.length) / 2;
-    const delivery: Delivery = { out, maxBytes, maxRecords, records: 0, lastRecordAt: undefined };
+    const delivery: Delivery = { out, maxBytes, maxRecords, nulsPmid, records: 0, lastRecordAt: undefined };
     if (this.#offset) writeMissed(this.queue.takeMissed(this.#offset), delivery);
     const firstRecordAt = out.length;
     if (this.#offset) this.queue.deliver(this.#offset, delivery);

@@ -16,6 +16,8 @@ export interface Delivery {
   /** No page is started past this length of reply, or this many records. */
   readonly maxBytes: number;
   readonly maxRecords: number;
+  /** The parameter that marks NULs, if the client has asked for it. */
+  readonly nulsPmid: number | undefined;
   records: number;
   lastRecordAt: number | undefined;
 }
@@ -79,7 +81,7 @@ export class Ring implements Holder {
       records += page.records;
       if (records <= offset.records) continue;
       const from = offset.bytes - pageStart;
-      if (page.hasNuls) delivery.lastRecordAt = copyEscaped(page, from, out);
+      if (page.hasNuls) delivery.lastRecordAt = copyEscaped(page, from, out, delivery.nulsPmid);
       else {
         out.bytes(page.bytes.subarray(from, page.length));
         delivery.lastRecordAt = out.length - page.length + page.lastRecordAt;

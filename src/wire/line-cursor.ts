@@ -7,6 +7,8 @@ export interface LinePmids {
   readonly line: number;
   readonly stderr: number;
   readonly partial: number;
+  /** Older agents and their recordings have none. */
+  readonly nuls?: number;
 }
 
 const RECORD_HEAD_BYTES = 16;
@@ -20,11 +22,13 @@ export class LineCursor {
   flags = 0;
   /** How many lines were lost, if `kind` is `missed`. */
   missed = 0;
-  /** Where the line's bytes lie in the array. */
+  /** Where the line's bytes lie in the array, with each NUL as `\0`. */
   start = 0;
   end = 0;
   /** Whether no newline ended the line. */
   partial = false;
+  /** A bit for each byte that was printed, set for a NUL. */
+  #nulBits: Buffer | undefined;
   #recordAt = 0;
   #at = 0;
   #left: number;
@@ -42,6 +46,25 @@ export class LineCursor {
     return this.view.getUint32(this.#recordAt) * 1000 + this.view.getUint32(this.#recordAt + 4) / 1000;
   }
 
+  /** The current line as it was printed, if that differs from what lies in the array. */
+  restoreNuls(): Buffer | undefined {
+    const { array, end } = this;
+    const bits = this.#nulBits;
+    if (!bits) return undefined;
+    const line = Buffer.allocUnsafe(end - this.start);
+    let length = 0;
+    for (let at = this.start; at < end; length++) {
+      const isNul = ((bits[length >> 3] ?? 0) >> (length & 7)) & 1;
+      line[length] = isNul ? 0 : (array[at] as number);
+      at += 1 + isNul;
+    }
+    return line.subarray(0, length);
+  }
+
+  text(encoding: 'utf8' | 'latin1'): string {
+    return this.restoreNuls()?.toString(encoding) ?? this.array.toString(encoding, this.start, this.end);
+  }
+
   /** Moves to the next record, if there is one. Throws a MalformedError. */
   next(): boolean {
     if (this.#left-- <= 0) return false;
@@ -49,6 +72,7 @@ export class LineCursor {
     this.flags = this.view.getInt32(at + 8);
     const count = this.view.getInt32(at + 12);
     this.partial = false;
+    this.#nulBits = undefined;
     if (this.flags & EVENT_FLAGS.missed) {
       this.kind = 'missed';
       this.missed = count;
@@ -70,6 +94,7 @@ export class LineCursor {
       this.start = start;
       this.end = start + length - 1; // Less the NUL.
     } else if (pmid === this.pmids.partial) this.partial = true;
+    else if (pmid === this.pmids.nuls) this.#nulBits = this.array.subarray(start, start + length);
   }
 
   #skip(count: number): number {

@@ -49,9 +49,45 @@ function expectOwnFailure({ status, stderr }, words) {
   expect(status).toBe(125);
 }
 
+describe('the target', () => {
+  test('two hosts are refused, though -h still overrides the environment', async () => {
+    const twice = await runOn('-h', 'unix:/nowhere', 'both');
+    expect(twice).toMatchObject({
+      status: 125,
+      stdout: '',
+      stderr: expect.stringContaining('Give one host'),
+    });
+    const env = { ...process.env, PCP_HOST: 'unix:/nowhere' };
+    expect((await run(runArgv(host, 'silent'), { env })).status).toBe(0);
+  });
+
+  test('an archive is refused, and nothing runs', async () => {
+    const flag = join(tempFolder(), 'ran');
+    const env = { ...process.env, PCP_ARCHIVE: 'yesterday' };
+    expectOwnFailure(await run(runArgv(host, 'count', flag), { env }), /not an archive.*replay/);
+    expect(existsSync(flag)).toBe(false);
+  });
+});
+
+test("--help with a name shows that command's parameters, and runs nothing", async () => {
+  expect(await runOn('show', 'x', '--help')).toMatchObject({
+    status: 0,
+    stdout: `Usage: pcp-pipe run [options] show <text> [count]
+
+Parameters, by position or as name=VALUE:
+  text   text matching .*
+  count  an integer from 1 to 60 (default: 5)
+
+"pcp-pipe run --help" shows the options.
+`,
+  });
+  expect((await runOn('--help', 'pair')).stdout).toMatch(/pair <1> <2>\n\nIts values go by position/);
+  expectOwnFailure(await runOn('shw', '--help'), /did you mean "show"/);
+});
+
 describe('like the command itself', () => {
   test('stdout comes byte for byte, whatever the lines', async () => {
-    const everyByte = Buffer.from(Array.from({ length: 255 }, (_, index) => index + 1));
+    const everyByte = Buffer.from(Array.from({ length: 256 }, (_, index) => index));
     const lengths = [0, 0, 1, 2, 3, 4, 5, 127, 128, 129, 256 * 1024, 256 * 1024 + 1, 700_000];
     const lines = lengths.map((length) => `${'abcdefg'.repeat(length).slice(0, length)}\n`).join('');
     const bytes = Buffer.concat([everyByte, Buffer.from(`\r\né\n${lines}no newline`)]);
@@ -60,8 +96,6 @@ describe('like the command itself', () => {
     const result = await runOn('cat', file);
     expect(result).toMatchObject({ status: 0, stderr: '' });
     expect(result.bytes.equals(bytes)).toBe(true);
-    writeFileSync(file, 'a\0b\n');
-    expect((await runOn('cat', file)).stdout).toBe('a\\0b\n');
   });
 
   test.each([

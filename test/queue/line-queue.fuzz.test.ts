@@ -5,20 +5,28 @@ import { LineQueue, LineCounts } from '../../src/queue/line-queue.js';
 import { QueueReader } from '../../src/queue/reader.js';
 import { ByteWriter } from '../../src/wire/byte-writer.js';
 import { decodeEvents } from '../../src/wire/decode-values.js';
+import { LineCursor } from '../../src/wire/line-cursor.js';
 
-const [LINE, PARTIAL] = [3, 4];
+const [LINE, PARTIAL, NULS] = [3, 4, 5];
 const MEMORY = 4096;
 
 function open(budget, overflow) {
   const queue = new LineQueue({ budget, overflow, partialPmid: PARTIAL, total: new LineCounts() });
-  return { queue, reader: new QueueReader(queue, { fromStart: true }), written: '', records: [] };
+  return {
+    queue,
+    reader: new QueueReader(queue, { fromStart: true, nulsPmid: NULS }),
+    written: '',
+    records: [],
+  };
 }
 
-function fetch(reader) {
+function fetchArray(reader, marksNuls) {
   const out = new ByteWriter();
-  out.setWord(out.claim(4), reader.writeRecords(out));
-  return decodeEvents(Buffer.from(out.written()));
+  out.setWord(out.claim(4), reader.writeRecords(out, marksNuls));
+  return Buffer.from(out.written());
 }
+
+const fetch = (reader) => decodeEvents(fetchArray(reader, false));
 
 const textOf = ({ parameters: [line, partial] }) =>
   line ? line.value.toString('latin1') + (partial ? '' : '\n') : '';
@@ -82,7 +90,7 @@ test('readers of one queue each keep their own place, and a flood does not push 
   const budget = new Budget(MEMORY);
   const [flood, quiet] = [open(budget, 'drop'), open(budget, 'drop')];
   quiet.queue.write(LINE, Buffer.from('early\n'));
-  const late = new QueueReader(quiet.queue, { fromStart: false });
+  const late = new QueueReader(quiet.queue, { fromStart: false, nulsPmid: NULS });
   quiet.queue.write(LINE, Buffer.from('later\n'));
   flood.queue.write(LINE, Buffer.from('y\n'.repeat(10_000)));
   expect(fetch(late).map((record) => [textOf(record), record.flags])).toEqual([['later\n', 1]]);
@@ -90,4 +98,21 @@ test('readers of one queue each keep their own place, and a flood does not push 
   const [{ missed }, ...kept] = fetch(flood.reader);
   expect(kept.length).toBeGreaterThan(100);
   expect(missed + kept.length).toBe(10_000);
+});
+
+test('a reader that asks can tell a NUL from a printed \\0, while another of the same queue sees no difference', () => {
+  const text = fc.string({ unit: fc.constantFrom('\0', '\\', '0', '\n', '\xff'), size: 'medium' });
+  fc.assert(
+    fc.property(fc.array(text), (chunks) => {
+      const { queue, reader } = open(new Budget(2 ** 20), 'drop');
+      const other = new QueueReader(queue, { fromStart: false, nulsPmid: NULS });
+      for (const each of chunks) queue.write(LINE, Buffer.from(each, 'latin1'));
+      queue.flush();
+      let exact = '';
+      const cursor = new LineCursor(fetchArray(reader, true), { line: LINE, partial: PARTIAL, nuls: NULS });
+      while (cursor.next()) exact += cursor.text('latin1') + (cursor.partial ? '' : '\n');
+      expect(exact).toBe(chunks.join(''));
+      expect(fetch(other).map(textOf).join('')).toBe(exact.replaceAll('\0', '\\0'));
+    }),
+  );
 });

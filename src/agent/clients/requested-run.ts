@@ -44,7 +44,7 @@ export class RequestedRun implements Run {
       total: instance.output,
       onFull: (full) => this.#setWaiting(full),
     });
-    this.reader = new QueueReader(this.#queue, { fromStart: true });
+    this.reader = new QueueReader(this.#queue, { fromStart: true, nulsPmid: services.pmids.nuls });
     this.ended = new Promise((resolve) => (this.#announceEnd = resolve));
     const started = this.#start(launch);
     if ('state' in started) {

@@ -34,7 +34,7 @@ export interface Run {
 export interface RunServices {
   readonly budget: Budget;
   /** The event parameters. */
-  readonly pmids: Readonly<Record<'stdout' | 'stderr' | 'partial', number>>;
+  readonly pmids: Readonly<Record<'stdout' | 'stderr' | 'partial' | 'nuls', number>>;
   readonly log: Log;
   readonly stallLimitMs: number;
 }

@@ -6,6 +6,8 @@ import type { Run, RunState } from './run.js';
 
 /** All that the agent knows of one client. It goes when the client does. */
 export class Session {
+  /** Whether it has asked to be told which bytes were NULs. */
+  wantsNuls = false;
   /** For each command, the last run, or the mere state of a store that started none. */
   readonly #latest = new Map<CommandInstance, Run | Pick<Run, 'state'>>();
   /** The commands that it has stored to, with or without success. */
@@ -73,11 +75,12 @@ export class Session {
     if (!this.#latest.has(instance)) return undefined;
     const readers = this.unread.filter((run) => run.instance === instance).map((run) => run.reader);
     if (!readers[0]?.hasRecords) return undefined;
+    const { wantsNuls } = this;
     return {
       writeRecords(out) {
         let records = 0;
         for (const reader of readers) {
-          records += reader.writeRecords(out);
+          records += reader.writeRecords(out, wantsNuls);
           if (!reader.finished) break;
         }
         return records;

@@ -3,8 +3,7 @@ import type { LineQueue, LineCounts } from '../../queue/line-queue.js';
 import { QueueReader } from '../../queue/reader.js';
 import { auditEnd, auditStart, type Subject } from '../audit.js';
 import type { CommandInstance } from '../commands/instance.js';
-import type { Log } from '../log.js';
-import type { Run, RunState } from './run.js';
+import type { Run, RunServices, RunState } from './run.js';
 
 /** One client's place in an always-on source's queue. */
 export class Subscription implements Run {
@@ -18,9 +17,9 @@ export class Subscription implements Run {
   constructor(
     readonly instance: CommandInstance,
     private readonly queue: LineQueue,
-    private readonly log: Log,
+    private readonly services: RunServices,
   ) {
-    this.reader = new QueueReader(queue, { fromStart: false });
+    this.reader = new QueueReader(queue, { fromStart: false, nulsPmid: services.pmids.nuls });
     this.#before = { ...queue.counts };
   }
 
@@ -28,7 +27,7 @@ export class Subscription implements Run {
   auditAs(subject: Subject): void {
     this.state = { phase: 'running' };
     this.#subject = subject;
-    auditStart(this.log, subject);
+    auditStart(this.services.log, subject);
   }
 
   get output(): Pick<LineCounts, 'lines' | 'bytes'> {
@@ -46,7 +45,7 @@ export class Subscription implements Run {
     this.state = { phase: 'ended', ending };
     this.#atEnd = { ...this.queue.counts };
     this.reader.end();
-    if (this.#subject) auditEnd(this.log, this.#subject, ending);
+    if (this.#subject) auditEnd(this.services.log, this.#subject, ending);
   }
 
   cutOff(cause: StopCause): void {

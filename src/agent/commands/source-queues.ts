@@ -16,7 +16,7 @@ export class SourceQueues {
   ) {}
 
   subscribe(instance: CommandInstance): Subscription {
-    return new Subscription(instance, this.#queueOf(instance), this.services.log);
+    return new Subscription(instance, this.#queueOf(instance), this.services);
   }
 
   /** What the sources report to. */

@@ -71,4 +71,19 @@ export const eventMetrics: MetricGroup = ({ sessions, stores }) => [
     help: 'Event parameter: present when no newline ended the line',
     longHelp: 'The line was too long for one record and goes on in the next, or it was the last.',
   }),
+  defineMetric({
+    name: 'pipe.nuls',
+    id: PARAMETER_IDS.nuls,
+    type: 'bytes',
+    semantics: 'instant',
+    help: "Event parameter: which of the line's bytes were NULs",
+    longHelp: [
+      'One bit for each byte that was printed, the lowest bit first; 1 for a NUL.',
+      'It has no value of its own. Once a client has fetched it, that client gets it',
+      'with each line that holds a NUL, and so can rebuild the exact bytes.',
+    ].join('\n'),
+    refresh(client) {
+      sessions.of(client).wantsNuls = true;
+    },
+  }),
 ];

@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { createArchive, type Archive, type Labels, type Metric } from '../../archive/index.js';
 import type { PmcdClient } from '../../client/connection.js';
-import { PIPE_METRICS, valuesOf } from '../../client/pipe-agent.js';
+import { NULS_METRIC, PIPE_METRICS, valuesOf } from '../../client/pipe-agent.js';
 import type { RemoteRun } from '../../client/remote-run.js';
 import { copyMetric, labelsOf, optional } from './copy-metrics.js';
 import { Sampler } from './sampler.js';
@@ -12,7 +12,7 @@ const CONTEXT = -1;
 /** An archive with all of its metrics declared, and no files yet. */
 export interface Recording {
   readonly archive: Archive;
-  readonly metrics: Readonly<Record<(typeof RECORDED)[number], Metric>>;
+  readonly metrics: Readonly<Record<(typeof RECORDED)[number], Metric> & { nuls?: Metric }>;
   /** The command's. */
   readonly instance: number;
   readonly sampler: Sampler;
@@ -25,7 +25,7 @@ export async function openRecording(
   parameters: string,
   subtrees: readonly string[],
 ): Promise<Recording> {
-  const { client, indom } = agent;
+  const { client, indom, pmids } = agent;
   const [labels, timezone] = await Promise.all([
     labelsOf(client, 'context', CONTEXT),
     optional(timezoneOf(client)),
@@ -37,11 +37,16 @@ export async function openRecording(
   // On the run's own metrics, since labels on the context would spread to all that it is merged with.
   const runLabels: Labels = { command: command.name, parameters, caller: callerName() };
   const declared = RECORDED.map(async (key) => {
-    const descriptor = await client.descriptor(agent.pmids[key]);
+    const descriptor = await client.descriptor(pmids[key]);
     const extra = descriptor.indom === indom ? runLabels : {};
     return [key, await copyMetric(client, archive, PIPE_METRICS[key], descriptor, extra)];
   });
-  const metrics = Object.fromEntries(await Promise.all(declared)) as Recording['metrics'];
+  const always = Object.fromEntries(await Promise.all(declared)) as Recording['metrics'];
+  const nuls =
+    pmids.nuls === undefined
+      ? undefined
+      : await copyMetric(client, archive, NULS_METRIC, await client.descriptor(pmids.nuls));
+  const metrics = { ...always, nuls };
 
   const sampler = new Sampler(archive, new Map([[indom, new Set([command.id])]]));
   for (const subtree of subtrees) await sampler.add(client, subtree);

@@ -37,7 +37,7 @@ export async function recordRun(first: RemoteRun, options: RecordOptions): Promi
       await recorder.interrupt();
       run.agent.client.close();
       await options.warn(`${ending.complaint}; waiting for it to come back`);
-      const resumed = await resubscribe(run.command.name, options);
+      const resumed = await resubscribe(run, options);
       if (!resumed)
         return await recorder.close(endingOf(run.command.name, { state: 'stopped' }, stop.signal));
       run = resumed;
@@ -64,12 +64,15 @@ async function recordUntilEnd(run: RemoteRun, recorder: Recorder, options: Recor
 }
 
 /** Waits for the agent for as long as it takes, or until a stop. Once it is back, its refusal is final. */
-async function resubscribe(name: string, { host, stop }: RecordOptions): Promise<RemoteRun | undefined> {
+async function resubscribe(lost: RemoteRun, { host, stop }: RecordOptions): Promise<RemoteRun | undefined> {
+  const { name } = lost.command;
   for (; !stop.signal.aborted; await delay(RETRY_MS)) {
     const agent = await connectAgent(host).catch(() => undefined);
     if (!agent) continue;
     try {
-      const run = new RemoteRun(agent, findCommand(agent, name));
+      // An upgraded agent must not send a parameter that the archive does not describe.
+      const pmids = { ...agent.pmids, nuls: lost.agent.pmids.nuls };
+      const run = new RemoteRun({ ...agent, pmids }, findCommand(agent, name));
       // A store would run it, which nobody asked for.
       if (run.command.start === 'request') throw new Error(`${name} is no longer an always-on source`);
       await run.start('');

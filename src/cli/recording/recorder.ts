@@ -32,9 +32,11 @@ export class Recorder {
   async attach({ agent, command }: RemoteRun): Promise<void> {
     const { stamp } = await agent.client.fetch([agent.pmids.state]);
     this.#client = agent.client;
-    const { state, line, stderr, partial } = this.recording.metrics;
+    const { state, line, stderr, partial, nuls } = this.recording.metrics;
     // pmlogextract drops the descriptor of a metric that is in no record, even if events need it.
-    const parameters = [line, stderr, partial].map((metric) => [metric, null] as const);
+    const parameters = [line, stderr, partial, ...(nuls ? [nuls] : [])].map(
+      (metric) => [metric, null] as const,
+    );
     this.#write(stamp, [this.#own(state, 'running'), ...parameters]);
     this.#timers = [setInterval(() => void this.#sample(), this.intervalMs)];
     // A requested run waits for us, so only an always-on source can leave a gap.

@@ -7,7 +7,7 @@ import type { RawValueSet } from '../../wire/decode-values.js';
 import { LineCursor } from '../../wire/line-cursor.js';
 import { lostEnding, type Ending } from '../../client/ending.js';
 import type { Output } from '../running/output.js';
-import { PIPE_METRICS, valuesOf, type PipePmids } from '../../client/pipe-agent.js';
+import { NULS_METRIC, PIPE_METRICS, valuesOf, type PipePmids } from '../../client/pipe-agent.js';
 import { readReport } from '../../client/remote-run.js';
 import type { Renderer } from '../running/render.js';
 
@@ -38,7 +38,7 @@ function whyUnreadable(path: string, errno: number): string {
 async function showRecords(base: string, renderer: Renderer, output: Sink): Promise<Ending | undefined> {
   const byName = readPmids(base);
   const entries = Object.entries(PIPE_METRICS).map(([key, name]) => [key, byName.get(name) ?? ABSENT]);
-  const pmids = Object.fromEntries(entries) as PipePmids;
+  const pmids = { ...Object.fromEntries(entries), nuls: byName.get(NULS_METRIC) } as PipePmids;
   if (pmids.firehose === ABSENT)
     return lostEnding(`${base} is an archive, but not of a run: it has no pipe.firehose`);
 

@@ -62,11 +62,13 @@ export class PlainRenderer implements Renderer {
     let more: boolean;
     do {
       const { start, end } = cursor;
-      if (end - start > SHORT_LINE_BYTES) array.copy(out, length, start, end);
+      const restored = cursor.restoreNuls();
+      if (restored) restored.copy(out, length);
+      else if (end - start > SHORT_LINE_BYTES) array.copy(out, length, start, end);
       else
         for (let at = start; at < end; at += 4)
           to.setInt32(length + at - start, from.getInt32(at, true), true);
-      length += end - start;
+      length += restored ? restored.length : end - start;
       if (!cursor.partial) out[length++] = NEWLINE;
       more = cursor.next();
     } while (more && cursor.kind === kind);
@@ -106,7 +108,7 @@ export class TimedRenderer extends PlainRenderer {
       if (kind !== 'stdout' && kind !== 'stderr') continue;
       const time = this.#midLine[kind] ? '' : `${isoTime(cursor.time)} `;
       this.#midLine[kind] = partial;
-      const line = cursor.array.toString('latin1', cursor.start, cursor.end);
+      const line = cursor.text('latin1');
       yield { stream: kind, data: `${time}${line}${partial ? '' : '\n'}` };
     }
   }
@@ -135,7 +137,7 @@ export class JsonRenderer implements Renderer {
       const time = isoTime(cursor.time);
       if (kind === 'missed') yield jsonLine({ time, missed });
       else if (kind !== 'none') {
-        const line = cursor.array.toString('utf8', cursor.start, cursor.end);
+        const line = cursor.text('utf8');
         yield jsonLine({ time, stream: kind, line, ...(partial && { partial }) });
       }
     }

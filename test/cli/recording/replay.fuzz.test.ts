@@ -14,7 +14,7 @@ function writeRecording(base, options) {
   const [firehose, line] = [metric('pipe.firehose', 'event'), metric('pipe.line', 'string')];
   const [state, status] = [metric('pipe.run.state', 'string'), metric('pipe.run.status', 'i32')];
   const stamp = { sec: 1_700_000_000, nsec: 5_000_000 };
-  for (const value of ['one', 'two']) {
+  for (const value of ['one', 'tw\\0']) {
     archive.write(stamp, [[firehose, [{ stamp, flags: 1, parameters: [{ ...line, value }] }]]]);
     archive.mark();
   }
@@ -38,7 +38,7 @@ test.each([2, 3])('version %i is read across volumes', async (version) => {
   const base = join(tempFolder(), 'run');
   writeRecording(base, { version, volumeBytes: 1 });
   const gap = (ms) => `pcp-pipe: the recording has a gap after 2023-11-14T22:13:20.00${ms}Z\n`;
-  expect(await replayed(base)).toEqual({ text: `one\n${gap(6)}two\n${gap(7)}`, status: 3 });
+  expect(await replayed(base)).toEqual({ text: `one\n${gap(6)}tw\\0\n${gap(7)}`, status: 3 });
 });
 
 test.each(['meta', '0'])('a damaged .%s gives an ending, and never an exception', async (suffix) => {
