@@ -4,7 +4,7 @@ import { compileMatcher, type Matcher } from './fields/pattern.js';
 import { NOTHING, columnsOf, formatParser, formatWalker, type FormatParser } from './formats/format.js';
 import { IS_HEADER, type TableState, type TableWalker } from './formats/table.js';
 import { templateMatcher } from './formats/template.js';
-import { widthWatcher } from './formats/widths.js';
+import { headerWarning, widthWatcher } from './formats/table-warnings.js';
 import type { Envelope } from './records/containers.js';
 import { TOO_SLOW } from './records/records.js';
 import { CommandRows, needsRows, type Clock } from './rows/command-rows.js';
@@ -16,8 +16,10 @@ import type { ExtractionSpec } from './spec/spec.js';
 
 export const NO_MATCH = 'it does not fit match';
 export const NO_TEMPLATE = 'it does not fit template';
-const ONE_COLUMN =
-  'the header row has only one name; set separator if it is not a comma, or header if a title comes first';
+/** A record is committed whole, and a worker's frames are capped. */
+const MAX_SERIES_BYTES = 16 * 1024 * 1024;
+/** So few rows cannot reach it. */
+const FEW_ROWS = 100;
 
 function matcherOf({ match, template }: ExtractionSpec): Matcher | undefined {
   if (template !== undefined) return templateMatcher(template);
@@ -103,8 +105,9 @@ export class RecordReader {
     const step = this.#walk?.(text, slice.table);
     const table = step?.table ?? slice.table;
     if (step?.reason) {
-      const isLoneName = step.reason === IS_HEADER && table.columns?.filter(Boolean).length === 1;
-      if (isLoneName && this.spec.format === 'csv') slice.warn('header', ONE_COLUMN);
+      const warning =
+        slice.explains && step.reason === IS_HEADER && headerWarning(this.spec, table.columns ?? []);
+      if (warning) slice.warn('header', warning);
       return slice.endRecord(text, table, bytes, lines, step.reason);
     }
     const groups = this.#matcher ? this.#matcher.regex.exec(text) : NOTHING;
@@ -114,6 +117,9 @@ export class RecordReader {
     const rows = this.#rows;
     if (rows) {
       const reason = rows.read(text, groups, table, envelope, () => this.#feed(text, NOTHING, groups, slice));
+      if (this.rowsMade > FEW_ROWS && slice.seriesBytesOfRecord() > MAX_SERIES_BYTES) {
+        return this.abandon(text, bytes, slice, 'its rows make too many series', lines);
+      }
       if (!reason) this.#checkWidth(rows.row.body, table, slice);
       return slice.endRecord(text, table, bytes, lines, reason, rows.row.time);
     }

@@ -61,6 +61,7 @@ type Details = Pick<Reading, 'index' | 'text' | 'lines' | 'time' | 'reason'>;
 const MAX_RECORDS = 8192;
 const MAX_READINGS = 1024;
 const MAX_OUTCOMES = 32_768;
+const SERIES_BYTES = 128;
 
 /** For the first so many records: their size, and how many lines, observations and misses they have. */
 const bytesUpTo = new Float64Array(MAX_RECORDS + 1);
@@ -184,6 +185,15 @@ export class Slice {
         this.#capacity = index + 1;
     }
     this.records = index + 1;
+  }
+
+  /** About how much JSON the series take that the record being read has fed. */
+  seriesBytesOfRecord(): number {
+    let bytes = 0;
+    for (const { key } of new Set(changes.slice(observationsUpTo[this.records], this.#observations))) {
+      bytes += SERIES_BYTES + Buffer.byteLength(JSON.stringify(key));
+    }
+    return bytes;
   }
 
   /** Ends the record that is being read, without what it has given so far. */

@@ -154,6 +154,16 @@ describe('each', () => {
     expect([totals(extractor).n, extractor.counts.skipped]).toEqual([100_000, 1]);
   });
 
+  test('takes none from a record whose series would not fit in one commit', () => {
+    const spec = {
+      each: 'Array(+line)',
+      fields: { label: "String(key).padEnd(255, '\\x01')" },
+      metrics: { n: count({ by: { a: 'label', b: 'label', c: 'label', d: 'label' } }) },
+    };
+    const extractor = extract(spec, '3000\n200\n');
+    expect([instancesOf(extractor, 'n').length, extractor.counts.skipped]).toEqual([200, 1]);
+  });
+
   test('says so when it is given text', () => {
     expect(diagnose({ each: 'line', metrics: { n: count() } }, 'ab\n').errors).toEqual([
       { where: 'each', count: 1, line: 1, message: 'it gave a String, not an array or an object' },

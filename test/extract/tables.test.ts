@@ -28,8 +28,9 @@ describe('csv', () => {
     expect(sums(extract({ ...spec, ...keys }, text))).toEqual(expected),
   );
 
-  test('another separator is named as a cause', () => {
+  test('another separator or letter case is named as a cause', () => {
     expect(diagnose(spec, 'who;n\na;1\n').warnings[0].message).toContain('set separator');
+    expect(diagnose(spec, 'Who,n\na,1\n').warnings[0].message).toContain('has "Who", and not "who"');
   });
 
   test('a file that is followed from its end takes its names from its start', () => {

@@ -1,3 +1,5 @@
+// Signs that a table is being misread.
+import { labelFields } from '../../series/metric-spec.js';
 import type { ExtractionSpec } from '../spec/spec.js';
 import { separatorOf, splitCells } from './csv.js';
 import { wordsOf } from './table.js';
@@ -11,6 +13,23 @@ const HINTS = {
     'columns; use format: csv with separator: "\\t" for tabs, or else match',
   csv: 'a short row lacks the later fields',
 };
+
+export function headerWarning(
+  { format, fields = {}, metrics }: ExtractionSpec,
+  columns: readonly string[],
+): string | undefined {
+  if (format === 'csv' && columns.filter(Boolean).length === 1) {
+    return 'the header row has only one name; set separator if it is not a comma, or header if a title comes first';
+  }
+  for (const metric of Object.values(metrics)) {
+    for (const name of [metric.value, ...labelFields(metric).map(([, field]) => field)]) {
+      if (!name || columns.includes(name) || name in fields || metric.fields || metric.match) continue;
+      const other = columns.find((column) => column.toLowerCase() === name.toLowerCase());
+      if (other) return `the header has "${other}", and not "${name}"; letter case counts`;
+    }
+  }
+  return undefined;
+}
 
 /** Notices rows whose columns may have moved. It gives a warning for each such row. */
 export function widthWatcher(
