@@ -8,8 +8,6 @@ import { looksLikeUtf16 } from './records/text.js';
 import type { Origin } from './rows/row.js';
 import type { Interest, Slice } from './slice.js';
 
-const EXTRA_MS_PER_BYTE = 50 / 2 ** 20;
-const EXTRA_MS_PER_ROW = 0.02;
 const UTF_16 = 'the text is UTF-16; convert it first, as with iconv -f UTF-16 -t UTF-8';
 
 export interface SliceReceiver extends Interest {
@@ -83,7 +81,7 @@ export class Input {
     const advice = this.#slicer.run(
       () => records.fill(slice, pace === 'skip one' ? 'it crashed the worker' : undefined),
       () => records.hasProgressed(slice),
-      () => records.nextBytes * EXTRA_MS_PER_BYTE + reader.rowsMade * EXTRA_MS_PER_ROW,
+      () => ({ bytes: records.nextBytes, rows: reader.rowsMade }),
     );
     if (advice === 'hopeless') records.giveUp(slice);
     const taken = records.settle(slice);

@@ -64,7 +64,7 @@ export class RecordReader {
     this.#undecodable = `some bytes are not ${spec.encoding ?? 'UTF-8'}; name the right encoding, such as encoding: latin1`;
   }
 
-  /** How many times the metrics must look at a row of the last record, as far as it was read. */
+  /** How many times a metric has looked at a row of the last record, as far as it was read. */
   get rowsMade(): number {
     return (this.#rows?.row.made ?? 0) * this.#rules.length;
   }

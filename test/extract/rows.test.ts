@@ -160,8 +160,20 @@ describe('each', () => {
       fields: { label: "String(key).padEnd(255, '\\x01')" },
       metrics: { n: count({ by: { a: 'label', b: 'label', c: 'label', d: 'label' } }) },
     };
-    const extractor = extract(spec, '3000\n200\n');
-    expect([instancesOf(extractor, 'n').length, extractor.counts.skipped]).toEqual([200, 1]);
+    const { metrics, unread } = diagnose(spec, '3000\n200\n');
+    expect([metrics[0].fed, unread]).toEqual([
+      200,
+      [{ reason: 'its rows make too many series', count: 1, line: 1 }],
+    ]);
+  });
+
+  test('gives up on a record whose last row never ends', () => {
+    const spec = {
+      each: 'Array(+line)',
+      metrics: { n: count({ if: '(() => { while (key == 4999); return true })()' }) },
+    };
+    const extractor = extract(spec, '5000\n7\n');
+    expect([totals(extractor).n, extractor.counts.skipped]).toEqual([7, 1]);
   });
 
   test('says so when it is given text', () => {

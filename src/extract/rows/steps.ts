@@ -108,9 +108,9 @@ export function rowsOf(list: () => object | undefined, before: Rows, level: Leve
         if (length === 0) level.miss(whyNone);
         if (counted.record !== row.serial) counted = { record: row.serial, rows: 0 };
         if ((counted.rows += length) > MAX_ROWS) throw new TooManyRows();
-        row.made += length;
         element.list = items;
         for (let at = 0; at < length; at++) {
+          row.made++;
           element.key = keys?.[at] ?? at;
           element.item = items[element.key];
           then();
