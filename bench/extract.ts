@@ -1,7 +1,7 @@
-// `pcp-pipe try` and the running agent beside mtail, on the same requests written in four formats.
+// `pcp-pipe try` and the running agent beside mtail, on the same requests written in several formats.
 import { deepStrictEqual } from 'node:assert';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { appendFileSync, linkSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { linkSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -9,100 +9,43 @@ import { connectPipeClient } from '../scripts/pipe-client.js';
 import { startPipeHost } from '../scripts/pipe-host.js';
 import { valuesBelow } from '../scripts/pminfo-values.js';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
+import { FORMATS, labelsOf, mtailProgramOf, rulesOf, writeLog, type Format } from './extract-formats.js';
 import { cpuNs, report, type Comparison } from './measure.js';
 
-const LINES = 1_000_000;
+/** For tuning: `LOG_LINES=200000 ROUNDS=1 FORMATS=json,csv npm run bench extract`. */
+const LINES = Number(process.env.LOG_LINES ?? 1_000_000);
 /** The programs take turns, so that a slow spell of the machine falls on them all. */
-const ROUNDS = { withTarget: 7, without: 2 };
+const ROUNDS = Number(process.env.ROUNDS ?? 3);
+const CHOSEN = process.env.FORMATS?.split(',');
 const POLL_MS = 250;
 const AGENT_LIMIT_MS = 120_000;
-const BUCKETS = [0.01, 0.1, 1];
-const METRICS = {
-  requests: { type: 'count', by: ['method', 'status'] },
-  sent: { type: 'sum', value: 'size' },
-  latency: { type: 'histogram', value: 'seconds', buckets: BUCKETS },
-};
 
-type Request = Record<'client' | 'method' | 'path' | 'seconds', string> & Record<'status' | 'size', number>;
 type Totals = Record<string, number>;
 
-interface Format {
-  readonly name: string;
-  readonly write: (request: Request) => string;
-  /** mtail has only regexes. Without `parser`, we use the same one. */
-  readonly regex: string;
-  readonly parser?: object;
-  readonly target?: number;
+/** The CPU seconds of a process's children that have ended. */
+function endedChildSeconds(pid: number): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]?.split(' ').slice(13) ?? [];
+  return (Number(user) + Number(system)) / 100;
 }
 
-// With these a line has about 225 bytes, as in real logs in the combined format.
-const REFERRER = 'https://shop.example.com/catalogue/search';
-const AGENT = 'Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0';
-const [METHOD, STATUS, SIZE, SECONDS] = [
-  '(?<method>[A-Z]+)',
-  String.raw`(?<status>\d{3})`,
-  String.raw`(?<size>\d+)`,
-  String.raw`(?<seconds>\d+\.\d+)`,
-];
-const FORMATS: readonly Format[] = [
-  {
-    name: 'access log',
-    write: ({ client, method, path, status, size, seconds }) =>
-      `${client} - - [17/May/2015:10:05:03 +0000] "${method} ${path} HTTP/1.1" ${status} ${size} "${REFERRER}" "${AGENT}" ${seconds}`,
-    regex: `"${METHOD} [^"]*" ${STATUS} ${SIZE} .* ${SECONDS}$`,
-    target: 0.1,
-  },
-  {
-    name: 'JSON',
-    write: ({ client, method, path, status, size, seconds }) =>
-      `{"client":"${client}","method":"${method}","path":"${path}","status":${status},"size":${size},"seconds":${seconds}}`,
-    regex: `"method":"${METHOD}","path":"[^"]*","status":${STATUS},"size":${SIZE},"seconds":${SECONDS}`,
-    parser: { format: 'json' },
-  },
-  {
-    name: 'logfmt',
-    write: ({ client, method, path, status, size, seconds }) =>
-      `client=${client} method=${method} path="${path}" status=${status} size=${size} seconds=${seconds}`,
-    regex: `method=${METHOD} path="[^"]*" status=${STATUS} size=${SIZE} seconds=${SECONDS}`,
-    parser: { format: 'logfmt' },
-  },
-  {
-    name: 'columns',
-    write: ({ client, method, path, status, size, seconds }) =>
-      `${client.padEnd(15)} ${method.padEnd(6)} ${status} ${String(size).padStart(6)} ${seconds} ${path}`,
-    regex: String.raw`^\S+ +${METHOD} +${STATUS} +${SIZE} +${SECONDS}`,
-    parser: { format: 'columns', columns: ['client', 'method', 'status', 'size', 'seconds', 'path'] },
-  },
-];
-
-function writeLog(path: string, { write }: Format): void {
-  let seed = 1;
-  const below = (limit: number): number => (seed = (seed * 48_271) % 0x7fffffff) % limit;
-  const request = (): Request => ({
-    client: `192.0.2.${below(255)}`,
-    method: ['POST', 'HEAD', 'PUT'][below(20)] ?? 'GET',
-    path: `/catalogue/items/${below(100_000)}?page=${below(50)}`,
-    status: [301, 304, 404, 500, 503][below(40)] ?? 200,
-    size: below(200_000),
-    // Never 0, which mtail leaves out of its buckets.
-    seconds: ((1 + below(10 ** (1 + below(4)))) / 1000).toFixed(3),
-  });
-  for (let written = 0; written < LINES; written += 10_000) {
-    appendFileSync(path, Array.from({ length: 10_000 }, () => `${write(request())}\n`).join(''));
-  }
+/** The CPU seconds of a process and all below it, living or not. */
+function familySeconds(pid: number): number {
+  const children = readdirSync(`/proc/${pid}/task`).flatMap(
+    (task) => readFileSync(`/proc/${pid}/task/${task}/children`, 'utf8').match(/\d+/g) ?? [],
+  );
+  return children.reduce(
+    (sum, child) => sum + familySeconds(Number(child)),
+    cpuNs(pid) / 1e9 + endedChildSeconds(pid),
+  );
 }
 
 /** The program's output, and the user and system seconds that all of its threads took. */
 function timed(program: string, args: readonly string[]): { output: string; cpu: number } {
-  const childSeconds = (): number => {
-    const [user, system] = readFileSync('/proc/self/stat', 'utf8').split(') ')[1]?.split(' ').slice(13) ?? [];
-    return (Number(user) + Number(system)) / 100;
-  };
-  const before = childSeconds();
+  const before = endedChildSeconds(process.pid);
   // Neither gets the caller's settings, such as extra certificates for Node to load.
   const env = { PATH: process.env.PATH };
   const output = execFileSync(program, args, { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
-  return { output, cpu: childSeconds() - before };
+  return { output, cpu: endedChildSeconds(process.pid) - before };
 }
 
 /** Prometheus's spelling of a series, with sums rounded, as the order of additions may differ. */
@@ -110,37 +53,45 @@ function entry(name: string, labels: readonly string[], value: number): [string,
   return [`${name.replace('.', '_')}{${labels.toSorted().join()}}`, Number(value.toFixed(3))];
 }
 
-function configFor(follow: string, { regex, parser }: Format): string {
-  const web = { user: userInfo().username, follow, ...(parser ?? { match: regex }), metrics: METRICS };
+function configFor(follow: string, format: Format): string {
+  const web = { user: userInfo().username, follow, ...rulesOf(format) };
   return JSON.stringify({ commands: { web } });
 }
 
 /** The agent's totals, as pminfo prints them. */
-function publishedTotals(host: string): Totals {
+function publishedTotals(host: string, format: Format): Totals {
   const output = execFileSync('pminfo', ['-h', host, '-f', 'pipe.metrics.web'], { encoding: 'utf8' });
   const entries = valuesBelow('pipe.metrics.web', output).map(({ name, instance, value }) => {
-    const labels = name === 'requests' ? METRICS.requests.by : ['le'];
-    const pairs = instance?.split('::').map((text, at) => `${labels[at]}="${text.replace(/^inf$/, '+Inf')}"`);
+    const labels = name === 'requests' ? Object.keys(labelsOf(format)) : ['le'];
+    const pairs = instance
+      ?.split('::')
+      .map((text, at) => `${labels[at]}="${decodeURIComponent(text).replace(/^inf$/, '+Inf')}"`);
     return entry(name, pairs ?? [], value);
   });
   return Object.fromEntries(entries);
 }
 
-/** The CPU seconds of an agent that is already running, from when the log appears until it has been counted. */
-async function runAgent(log: string, format: Format, expected: Totals): Promise<number> {
+/** The CPU seconds of an agent and its workers, from when the log appears until it has been counted. */
+async function runAgent(
+  log: string,
+  format: Format,
+  expected: Totals,
+): Promise<{ all: number; ownShare: number }> {
   const followed = `${log}.followed`;
   const host = await startPipeHost({ files: { 'web.yaml': configFor(followed, format) } });
   const client = await connectPipeClient(host.host);
   const counted = async (): Promise<number> => Number(await client.value('metrics.web.latency.count'));
   try {
     await delay(1000);
-    const before = cpuNs(host.agentPid());
+    const pid = host.agentPid();
+    const before = { all: familySeconds(pid), own: cpuNs(pid) };
     linkSync(log, followed);
     const signal = AbortSignal.timeout(AGENT_LIMIT_MS);
     while ((await counted()) < LINES) await delay(POLL_MS, undefined, { signal });
-    const cpu = (cpuNs(host.agentPid()) - before) / 1e9;
-    deepStrictEqual(publishedTotals(host.host), expected);
-    return cpu;
+    const all = familySeconds(pid) - before.all;
+    const ownShare = (cpuNs(pid) - before.own) / 1e9 / all;
+    deepStrictEqual(publishedTotals(host.host, format), expected);
+    return { all: format.withStart ? before.all + all : all, ownShare };
   } finally {
     client.close();
     await host.stop();
@@ -166,19 +117,9 @@ function runTry(folder: string, log: string, format: Format): { totals: Totals; 
   return { totals: Object.fromEntries(entries), cpu };
 }
 
-function runMtail(folder: string, log: string, { regex }: Format): { totals: Totals; cpu: number } {
+function runMtail(folder: string, log: string, format: Format): { totals: Totals; cpu: number } {
   const program = join(folder, 'web.mtail');
-  const lines = [
-    'counter requests by method, status',
-    'counter sent',
-    `histogram latency buckets 0, ${BUCKETS.join(', ')}`,
-    `/${regex.replaceAll('(?<', '(?P<')}/ {`,
-    '  requests[$method][$status]++',
-    '  sent += $size',
-    '  latency = $seconds',
-    '}\n',
-  ];
-  writeFileSync(program, lines.join('\n'));
+  writeFileSync(program, mtailProgramOf(format));
   const quiet = ['-emit_prog_label=false', '-log_dir', folder, '-address', '127.0.0.1', '-port', '0'];
   const once = ['-one_shot', '-one_shot_format', 'prometheus', '-progs', program, '-logs', log];
   const { output, cpu } = timed('mtail', [...quiet, ...once]);
@@ -191,23 +132,34 @@ function runMtail(folder: string, log: string, { regex }: Format): { totals: Tot
 
 async function compare(folder: string, format: Format): Promise<Comparison[]> {
   const log = join(folder, 'requests.log');
-  writeFileSync(log, '');
-  writeLog(log, format);
-  const { name, target } = format;
-  const rounds = target === undefined ? ROUNDS.without : ROUNDS.withTarget;
-  const mean = { mtail: 0, try: 0, agent: 0 };
-  for (let round = 0; round < rounds; round++) {
+  writeLog(log, format, LINES);
+  const mean = { mtail: 0, floor: 0, try: 0, agent: 0, own: 0 };
+  for (let round = 0; round < ROUNDS; round++) {
     const [mtail, trial] = [runMtail(folder, log, format), runTry(folder, log, format)];
     deepStrictEqual(trial.totals, mtail.totals);
     deepStrictEqual(trial.totals['latency_count{}'], LINES);
-    mean.mtail += mtail.cpu / rounds;
-    mean.try += trial.cpu / rounds;
-    mean.agent += (await runAgent(log, format, mtail.totals)) / rounds;
+    const agent = await runAgent(log, format, mtail.totals);
+    mean.mtail += mtail.cpu / ROUNDS;
+    mean.floor += timed('wc', ['-l', log]).cpu / ROUNDS;
+    mean.try += trial.cpu / ROUNDS;
+    mean.agent += agent.all / ROUNDS;
+    mean.own += agent.ownShare / ROUNDS;
   }
-  const row = { unit: 's', peerName: 'mtail', peer: mean.mtail, target };
+  const row = { unit: 's', peerName: 'mtail', peer: mean.mtail };
+  const target = 1 / format.target;
+  const span = format.withStart ? 'from their start' : 'following';
   return [
-    { ...row, measure: `CPU, ${name}: try, a whole process`, ours: mean.try },
-    { ...row, measure: '  the running agent, following', ours: mean.agent },
+    { ...row, measure: `CPU, ${format.name}: try`, ours: mean.try, target },
+    { ...row, measure: `  agent and worker, ${span}`, ours: mean.agent, target },
+    {
+      measure: "  the agent's share while following",
+      unit: '%',
+      ours: 100 * mean.own,
+      peerName: 'both',
+      peer: 100,
+      target: 0.1,
+    },
+    { ...row, measure: '  wc -l, the floor', ours: mean.floor },
   ];
 }
 
@@ -217,7 +169,8 @@ if (spawnSync('mtail', ['-version']).error) {
   const folder = mkdtempSync(join(tmpdir(), 'pcp-pipe-bench-'));
   try {
     const rows: Comparison[] = [];
-    for (const format of FORMATS) rows.push(...(await compare(folder, format)));
+    for (const format of FORMATS.filter(({ key }) => CHOSEN?.includes(key) ?? true))
+      rows.push(...(await compare(folder, format)));
     report(`Extraction from ${LINES.toLocaleString('en')} lines; all totals equal mtail's`, rows);
   } finally {
     rmSync(folder, { recursive: true, force: true });

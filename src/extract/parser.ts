@@ -14,6 +14,7 @@
  */
 import { LineSplitter } from '../lines/splitter.js';
 import { DeltaBuilder, type Delta } from '../series/delta.js';
+import { Shortcut } from './fast/shortcut.js';
 import { isObject } from './formats/json.js';
 import { tableAtStart, tableMidway, type TableState } from './formats/table.js';
 import { Input, type SliceReceiver } from './input.js';
@@ -52,6 +53,7 @@ export interface Opening {
 export class Parser {
   readonly #delta: DeltaBuilder;
   readonly #reader: RecordReader;
+  readonly #shortcut: Shortcut | undefined;
   readonly #decoding: Decoding;
   readonly #joiner: Joiner | undefined;
   /** All inputs share it, if `remember` has a key. */
@@ -65,6 +67,7 @@ export class Parser {
     const { remembered = [] } = options;
     this.#delta = new DeltaBuilder(spec.metrics);
     this.#reader = new RecordReader(spec, this.#delta, options);
+    this.#shortcut = Shortcut.for(spec, this.#reader, this.#delta);
     this.#decoding = decodingOf(spec);
     this.#joiner = joinsLines(spec) ? new Joiner(spec, this.#decoding) : undefined;
     if (spec.remember?.key !== undefined) this.#memory = this.#newMemory(remembered, this.#delta);
@@ -109,8 +112,8 @@ export class Parser {
     const { held, remembered } = midway && isObject(state) ? state : ({} as Record<string, unknown>);
     const backlog = new Backlog(joiner?.takesAll ? MAX_OUTPUT_BYTES : 0);
     const records = joiner
-      ? new JoinedRecords(backlog, joiner, reader, held)
-      : new LineRecords(backlog, this.#decoding, reader);
+      ? new JoinedRecords(backlog, joiner, reader, this.#shortcut, held)
+      : new LineRecords(backlog, this.#decoding, reader, this.#shortcut);
     const memory = this.#memory ?? (this.spec.remember && this.#newMemory([['', remembered]]));
     return new Input({ backlog, records, reader, receiver }, { file, memory }, this.#tableAt(opening));
   }

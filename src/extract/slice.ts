@@ -86,6 +86,8 @@ export class Slice {
   #capacity: number;
   #observations = 0;
   #misses = 0;
+  /** The latest record that reached no metric. */
+  #lastUnread = -1;
   /** The input's table before and after the latest record that changed it. */
   #change: { readonly index: number; readonly before: TableState; readonly after: TableState };
   /** The values that are not doubles, by their place in `doubles`. */
@@ -138,6 +140,20 @@ export class Slice {
     return observationsUpTo[index + 1] !== observationsUpTo[index];
   }
 
+  /** Whether the text of a record that reaches the metrics would be kept. */
+  wantsRow(feedsAMetric: boolean): boolean {
+    return this.#wants?.(undefined, feedsAMetric) ?? false;
+  }
+
+  /** The series that the last record fed, or else the metric's miss. Undefined if it was skipped or reached no metric. */
+  lastOutcome(metric: number): Change | string | undefined {
+    const index = this.records - 1;
+    for (let at = observationsUpTo[index] as number; at < this.#observations; at++)
+      if (changes[at]?.metric === metric) return changes[at];
+    if (this.#lastUnread === index || this.#skipped.at(-1)?.index === index) return undefined;
+    return this.explains ? missReasons[missedMetrics.indexOf(metric, missesUpTo[index])] : '';
+  }
+
   /** Notes what a row of the record that is being read gives a series. */
   observe(change: Change, value: Amount): void {
     const at = this.#observations++;
@@ -174,7 +190,10 @@ export class Slice {
     time?: string,
   ): void {
     const index = this.records;
-    if (reason !== undefined) this.miss(ALL_METRICS, reason);
+    if (reason !== undefined) {
+      this.miss(ALL_METRICS, reason);
+      this.#lastUnread = index;
+    }
     bytesUpTo[index + 1] = this.bytes + bytes;
     linesUpTo[index + 1] = (linesUpTo[index] as number) + lines;
     observationsUpTo[index + 1] = this.#observations;
@@ -196,11 +215,16 @@ export class Slice {
     return bytes;
   }
 
+  /** Takes back the observations and misses of the record that is being read. */
+  startRecordOver(): void {
+    this.#observations = observationsUpTo[this.records] as number;
+    this.#misses = missesUpTo[this.records] as number;
+  }
+
   /** Ends the record that is being read, without what it has given so far. */
   abandonRecord(text: string, bytes: number, lines: number, reason: string): void {
     const index = this.records;
-    this.#observations = observationsUpTo[index] as number;
-    this.#misses = missesUpTo[index] as number;
+    this.startRecordOver();
     for (const list of [this.#skipped, this.#details]) while (list.at(-1)?.index === index) list.pop();
     this.#abandoned.set(index, reason);
     this.endRecord(text, this.table, bytes, lines, reason);

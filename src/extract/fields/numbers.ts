@@ -7,8 +7,8 @@ import { parseSize, parseTime, quantityParser } from './quantities.js';
 const DECIMAL = /^\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)%?\s*$/i;
 const WHOLE = /^\s*([+-]?\d{1,30})(?:\.0*)?%?\s*$/;
 const HEX_OR_TRUTH = /^\s*(?:(0x[\da-f]{1,32})|(true)|false)\s*$/i;
-const EXACT_DIGITS = 15;
-const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS }, (_, power) => Number(`1e${power}`));
+export const EXACT_DIGITS = 15;
+export const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS }, (_, power) => Number(`1e${power}`));
 const ZERO = 0x30;
 const POINT = 0x2e;
 
@@ -73,9 +73,15 @@ function bareParser(metric: MetricSpec): (text: string) => Amount | undefined {
       return value !== undefined && fitsType(type, value * factor) ? value * factor : undefined;
     };
   }
-  if (scale === 1) return parseDecimal;
+  const scaled = scalerFor(scale);
+  return scaled ? (text) => scaled(parseDecimal(text) ?? NaN) : parseDecimal;
+}
+
+/** Undefined if there is nothing to do. */
+export function scalerFor(scale = 1): ((value: number) => number | undefined) | undefined {
+  if (scale === 1) return undefined;
   // 9 * 0.001 lands just past a bucket at 0.009; 9 / 1000 lands on it.
   const inverse = Math.round(1 / scale);
   const [times, over] = 1 / inverse === scale ? [1, inverse] : [scale, 1];
-  return (text) => finite(((parseDecimal(text) ?? NaN) * times) / over);
+  return (value) => finite((value * times) / over);
 }

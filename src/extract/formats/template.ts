@@ -17,8 +17,8 @@ export interface TemplateField {
   readonly literal: string;
   /** Text that would be taken for the literal, but is part of a list. */
   readonly separators: readonly string[];
-  /** For a field within quotes or brackets: the mark that closes them, and where it stands in which field's literal. */
-  closing?: { readonly mark: string; readonly field: number; readonly offset: number };
+  /** For a field within quotes or brackets: the mark that closes them, the last field before it, and that one's literal from the mark on. */
+  closing: undefined | { readonly mark: string; readonly field: number; readonly literal: string };
 }
 
 export interface Template {
@@ -43,7 +43,12 @@ export function parseTemplate(source: string): Template {
     const literal = text.slice(index + whole.length, variables[at + 1]?.index);
     if (literal === '' && at + 1 < variables.length) return;
     const separators = name.startsWith('upstream_') ? LIST_SEPARATORS : [];
-    fields.push({ name, literal, separators: separators.filter((mark) => !literal.startsWith(mark)) });
+    fields.push({
+      name,
+      literal,
+      closing: undefined,
+      separators: separators.filter((mark) => !literal.startsWith(mark)),
+    });
     first = undefined;
   });
   const opening = text.slice(0, variables[0]?.index);
@@ -64,7 +69,8 @@ function findClosings(opening: string, fields: readonly TemplateField[]): void {
     for (const { 0: mark, index: offset } of literal.matchAll(/["[\]]/g)) {
       const inner = open.at(-1);
       if (mark === inner?.mark)
-        for (const each of open.pop()?.inside ?? []) each.closing = { mark, field, offset };
+        for (const each of open.pop()?.inside ?? [])
+          each.closing = { mark, field, literal: literal.slice(offset) };
       else if (inner?.mark !== '"' && mark !== ']') open.push({ mark: mark === '[' ? ']' : '"', inside: [] });
     }
   };
@@ -76,17 +82,38 @@ function findClosings(opening: string, fields: readonly TemplateField[]): void {
 }
 
 /** The first place from `at` where the field's literal or closing mark stands, or -1. */
-function endOfField(line: string, at: number, { literal, separators, closing }: TemplateField): number {
-  if (!closing && separators.length === 0) return literal ? line.indexOf(literal, at) : line.length;
+function endOfField(line: string, at: number, field: TemplateField, hasEscapes: boolean): number {
+  const { literal, separators, closing } = field;
+  if (literal === '') return line.length;
+  if (separators.length > 0 || (hasEscapes && closing?.mark === '"')) return endOfOddField(line, at, field);
+  const mark = closing ? line.indexOf(closing.mark, at) : -1;
+  if (closing?.mark === literal[0]) return mark;
+  const end = line.indexOf(literal, at);
+  return mark >= 0 && (end < 0 || mark < end) ? mark : end;
+}
+
+/** The same, past lists and escapes. */
+function endOfOddField(line: string, at: number, { literal, separators, closing }: TemplateField): number {
   for (; at < line.length; at++) {
     const char = line[at];
-    const separator = separators.find((text) => line.startsWith(text, at));
+    const separator = char === ',' || char === ' ' ? separatorAt(line, at, separators) : undefined;
     if (separator) at += separator.length - 1;
-    else if (char === closing?.mark || (literal && char === literal[0] && line.startsWith(literal, at)))
-      return at;
+    else if (char === closing?.mark || (char === literal[0] && standsAt(line, at, literal))) return at;
     else if (char === '\\' && closing?.mark === '"' && (line[at + 1] === '"' || line[at + 1] === '\\')) at++;
   }
-  return literal ? -1 : line.length;
+  return -1;
+}
+
+function separatorAt(line: string, at: number, separators: readonly string[]): string | undefined {
+  return separators.find((text) => standsAt(line, at, text));
+}
+
+/** For a few characters, `startsWith` costs more. */
+function standsAt(line: string, at: number, text: string): boolean {
+  if (at + text.length > line.length) return false;
+  for (let offset = 0; offset < text.length; offset++)
+    if (line.charCodeAt(at + offset) !== text.charCodeAt(offset)) return false;
+  return true;
 }
 
 /** Fills in each field's text. If the line does not fit, says where. */
@@ -95,19 +122,17 @@ function walk(
   line: string,
   texts: (string | undefined)[],
 ): { field: number; at: number; wanted: string } | undefined {
-  if (!line.startsWith(opening)) return { field: -1, at: 0, wanted: opening };
+  if (!standsAt(line, 0, opening)) return { field: -1, at: 0, wanted: opening };
+  const hasEscapes = line.includes('\\');
   for (let field = 0, at = opening.length; field < fields.length; field++) {
     const own = fields[field] as TemplateField;
-    const end = endOfField(line, at, own);
-    const { closing } = own;
-    const closesEarly = closing && line[end] === closing.mark;
-    const wanted = closesEarly
-      ? (fields[closing.field] as TemplateField).literal.slice(closing.offset)
-      : own.literal;
-    if (end < 0 || !line.startsWith(wanted, end)) return { field, at, wanted };
+    const end = endOfField(line, at, own, hasEscapes);
+    const closing = end >= 0 && own.closing && line[end] === own.closing.mark ? own.closing : undefined;
+    const wanted = closing?.literal ?? own.literal;
+    if (end < 0 || !standsAt(line, end, wanted)) return { field, at, wanted };
     texts[field] = line.slice(at, end);
     at = end + wanted.length;
-    if (closesEarly) field = closing.field;
+    if (closing) field = closing.field;
   }
   return undefined;
 }

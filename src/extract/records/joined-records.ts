@@ -1,6 +1,7 @@
+import type { Shortcut } from '../fast/shortcut.js';
 import type { RecordReader } from '../reader.js';
 import type { Slice } from '../slice.js';
-import type { Backlog } from './backlog.js';
+import type { Backlog, Span } from './backlog.js';
 import type { Held, Joiner, Part } from './joiner.js';
 import { TOO_LONG, TOO_SLOW, type Records } from './records.js';
 import { endOfLine, lineOf, rawTextOf } from './text.js';
@@ -8,7 +9,7 @@ import { endOfLine, lineOf, rawTextOf } from './text.js';
 /** How far a turn of work has got. It is replaced whole, so a deadline cannot leave it half changed. */
 interface Cursor {
   readonly held: Held;
-  /** Bytes of the backlog that are in `held` or in the slice. */
+  /** Bytes of the backlog that are in `held` or in the slice. The slice itself counts those that took the shortcut. */
   readonly taken: number;
   /** The place in the slice of the record that has ended. The slice says whether it has been read. */
   readonly index: number;
@@ -25,6 +26,7 @@ export class JoinedRecords implements Records {
     private readonly backlog: Backlog,
     private readonly joiner: Joiner,
     private readonly reader: RecordReader,
+    private readonly shortcut: Shortcut | undefined,
     saved: unknown,
   ) {
     this.#cursor = this.#settled = { held: joiner.restore(saved), taken: 0, index: 0 };
@@ -56,9 +58,10 @@ export class JoinedRecords implements Records {
 
   fill(slice: Slice, fault?: string): void {
     try {
-      for (const line of this.#lines()) {
-        do if (!this.#readEnded(slice, fault)) return;
-        while (!this.#offer(line, slice));
+      let from = this.backlog.offset;
+      for (const span of this.backlog.spans) {
+        if (!this.#readSpan(span, from, slice, fault)) return;
+        from = 0;
       }
       this.#readEnded(slice, fault);
     } catch (error) {
@@ -85,26 +88,33 @@ export class JoinedRecords implements Records {
     const { held, taken, index } = this.#cursor;
     const left = index < slice.records ? { ...held, ended: null } : held;
     this.#cursor = this.#settled = { held: left, taken: 0, index: 0 };
-    if (this.#endAt !== undefined) this.#endAt -= taken;
-    return taken;
+    if (this.#endAt !== undefined) this.#endAt -= taken + slice.bytes;
+    return taken + slice.bytes;
   }
 
-  *#lines(): Generator<Part> {
-    let from = this.backlog.offset;
-    for (const span of this.backlog.spans) {
-      const text = rawTextOf(span, from);
-      from = 0;
-      if (text === '') yield { text, lines: 1, bytes: span.size, fault: TOO_LONG };
-      else if (this.joiner.takesAll) {
-        const lines = lineOf(text).split(/\r?\n/);
-        yield { text: lines.join('\n'), lines: lines.length, bytes: text.length };
-      } else {
-        for (let at = 0, end; at < text.length; at = end) {
-          end = endOfLine(text, at);
-          yield { text: lineOf(text, at, end), lines: 1, bytes: end - at };
-        }
+  /** Says whether the slice has room for more. */
+  #readSpan(span: Span, from: number, slice: Slice, fault: string | undefined): boolean {
+    let text: string | undefined;
+    for (let at = from; at < span.size;) {
+      if (!this.#readEnded(slice, fault)) return false;
+      if (this.shortcut && !fault && !this.#cursor.held.open[0] && this.#endAt === undefined) {
+        at = this.shortcut.take(span, at, slice);
+        if (at === span.size || slice.isFull) break;
       }
+      const line = this.#lineAt((text ??= rawTextOf(span)), at, span);
+      if (this.#offer(line, slice)) at += line.bytes;
     }
+    return !slice.isFull;
+  }
+
+  #lineAt(text: string, at: number, { size }: Span): Part {
+    if (text === '') return { text, lines: 1, bytes: size, fault: TOO_LONG };
+    if (this.joiner.takesAll) {
+      const lines = lineOf(text, at).split(/\r?\n/);
+      return { text: lines.join('\n'), lines: lines.length, bytes: size - at };
+    }
+    const end = endOfLine(text, at);
+    return { text: lineOf(text, at, end), lines: 1, bytes: end - at };
   }
 
   /** Says whether the line was taken. */
@@ -122,7 +132,7 @@ export class JoinedRecords implements Records {
       if (held.ended) {
         this.#read(held.ended, slice, fault);
         this.#cursor = { held: { partial: held.partial, open: held.open, ended: null }, taken, index: 0 };
-      } else if (taken === this.#endAt) this.#endStep(slice);
+      } else if (taken + slice.bytes === this.#endAt) this.#endStep(slice);
       else return true;
     }
     return false;

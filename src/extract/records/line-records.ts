@@ -1,6 +1,7 @@
+import type { Shortcut } from '../fast/shortcut.js';
 import type { RecordReader } from '../reader.js';
 import type { Slice } from '../slice.js';
-import type { Backlog } from './backlog.js';
+import type { Backlog, Span } from './backlog.js';
 import { TOO_LONG, TOO_SLOW, type Records } from './records.js';
 import { endOfLine, lineOf, rawTextOf, type Decoding } from './text.js';
 
@@ -15,6 +16,7 @@ export class LineRecords implements Records {
     private readonly backlog: Backlog,
     private readonly decoding: Decoding,
     private readonly reader: RecordReader,
+    private readonly shortcut: Shortcut | undefined,
   ) {}
 
   get nextBytes(): number {
@@ -26,7 +28,7 @@ export class LineRecords implements Records {
     let from = this.backlog.offset;
     for (const span of this.backlog.spans) {
       if (slice.isFull) return;
-      if (span.bytes.length > 0) this.#readLines(rawTextOf(span, from), span.isPlain, slice);
+      if (span.bytes.length > 0) this.#readLines(span, from, slice);
       else this.reader.abandon('', span.size, slice, TOO_LONG);
       from = 0;
     }
@@ -48,12 +50,15 @@ export class LineRecords implements Records {
 
   end(): void {}
 
-  #readLines(text: string, isPlain: boolean, slice: Slice): void {
+  #readLines(span: Span, from: number, slice: Slice): void {
     const { decode, uncolour } = this.decoding;
-    for (let at = 0, end; at < text.length && !slice.isFull; at = end) {
-      end = endOfLine(text, at);
+    let text: string | undefined;
+    for (let at = from, end; ; at = end) {
+      if (this.shortcut) at = this.shortcut.take(span, at, slice);
+      if (at === span.size || slice.isFull) return;
+      end = endOfLine((text ??= rawTextOf(span)), at);
       const line = lineOf(text, at, end);
-      this.reader.read(isPlain ? line : uncolour(decode(line)), end - at, slice);
+      this.reader.read(span.isPlain ? line : uncolour(decode(line)), end - at, slice);
     }
   }
 }
