@@ -14,7 +14,7 @@
  */
 import { LineSplitter } from '../lines/splitter.js';
 import { DeltaBuilder, type Delta } from '../series/delta.js';
-import { Shortcut } from './fast/shortcut.js';
+import { shortcutFor, type Shortcut } from './fast/shortcut.js';
 import { isObject } from './formats/json.js';
 import { tableAtStart, tableMidway, type TableState } from './formats/table.js';
 import { Input, type SliceReceiver } from './input.js';
@@ -67,7 +67,7 @@ export class Parser {
     const { remembered = [] } = options;
     this.#delta = new DeltaBuilder(spec.metrics);
     this.#reader = new RecordReader(spec, this.#delta, options);
-    this.#shortcut = Shortcut.for(spec, this.#reader, this.#delta);
+    this.#shortcut = shortcutFor(spec, this.#reader, this.#delta);
     this.#decoding = decodingOf(spec);
     this.#joiner = joinsLines(spec) ? new Joiner(spec, this.#decoding) : undefined;
     if (spec.remember?.key !== undefined) this.#memory = this.#newMemory(remembered, this.#delta);

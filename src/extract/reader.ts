@@ -83,10 +83,10 @@ export class RecordReader {
     this.#rows?.row.release();
   }
 
-  /** Adds a record to the slice. */
-  read(text: string, bytes: number, slice: Slice, lines = 1, envelope?: Envelope): void {
+  /** Adds a record to the slice. `found` has the groups of its `template`, if they are known already. */
+  read(text: string, bytes: number, slice: Slice, lines = 1, envelope?: Envelope, found?: Fields): void {
     try {
-      this.#read(text, bytes, slice, lines, envelope);
+      this.#read(text, bytes, slice, lines, envelope, found);
     } catch (error) {
       // A regex can run out of stack before it runs out of time.
       if (!(error instanceof RangeError || error instanceof TooManyRows)) throw error;
@@ -100,7 +100,14 @@ export class RecordReader {
     slice.abandonRecord(text, bytes, lines, reason);
   }
 
-  #read(text: string, bytes: number, slice: Slice, lines: number, envelope: Envelope | undefined): void {
+  #read(
+    text: string,
+    bytes: number,
+    slice: Slice,
+    lines: number,
+    envelope: Envelope | undefined,
+    found: Fields | undefined,
+  ): void {
     if (slice.explains && text.includes('\ufffd')) slice.warn('encoding', this.#undecodable);
     const step = this.#walk?.(text, slice.table);
     const table = step?.table ?? slice.table;
@@ -110,7 +117,7 @@ export class RecordReader {
       if (warning) slice.warn('header', warning);
       return slice.endRecord(text, table, bytes, lines, step.reason);
     }
-    const groups = this.#matcher ? this.#matcher.regex.exec(text) : NOTHING;
+    const groups = found ?? (this.#matcher ? this.#matcher.regex.exec(text) : NOTHING);
     if (!groups)
       return slice.endRecord(text, table, bytes, lines, this.spec.template ? NO_TEMPLATE : NO_MATCH);
 

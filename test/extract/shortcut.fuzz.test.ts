@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { bounds } from '../../src/extract/fast/layout.js';
 import { Memo, mix } from '../../src/extract/fast/memo.js';
-import { Shortcut } from '../../src/extract/fast/shortcut.js';
+import * as shortcuts from '../../src/extract/fast/shortcut.js';
 import { RecordReader } from '../../src/extract/reader.js';
 import { extractorFor, feed, totals } from './support.js';
 
@@ -64,6 +64,10 @@ function resultOf(spec, log) {
 }
 
 const fill = (text) => (a, b, c) => text.replace(/[ABC]/g, (mark) => ({ A: a, B: b, C: c })[mark]);
+const COMPUTED = {
+  template: '[$t] "$a $x" $y $c',
+  fields: { b: '$x + field(`y`)' },
+};
 const CASES = [
   [{ template: '$u - [$t] "$a $b $p" $c "$r"' }, ['u - [1 2] "A B H" C "r"', 'u - [A] "A B C" C "A" B']],
   [{ template: '<$a>\t"$b"$upstream_x $c' }, ['<A>\t"B"1 C', '<A>\t"B"A C']],
@@ -85,12 +89,16 @@ const CASES = [
   [{ format: 'csv', separator: '\t', columns: ['a', 'b', 'c'] }, ['A\tB\tC', 'A\t"B"\tC\tA']],
 ];
 
-test.each(CASES)('gives what the reader alone does, for %j', (keys, patterns, b = 'b', header = '') => {
+test.each([
+  ...CASES,
+  [COMPUTED, ['[t] "A B" A C']],
+  [{ ...COMPUTED, fields: { b: '$x?.[0]' } }, ['[t] "A B" A C']],
+])('gives what the reader alone does, for %j', (keys, patterns, b = 'b', header = '') => {
   const spec = { ...keys, metrics: metricsOf(b) };
   fc.assert(
     fc.property(logsOf(patterns.map(fill)), (log) => {
       const quick = resultOf(spec, header + log);
-      const off = vi.spyOn(Shortcut, 'for').mockReturnValue(undefined);
+      const off = vi.spyOn(shortcuts, 'shortcutFor').mockReturnValue(undefined);
       const plain = resultOf(spec, header + log);
       off.mockRestore();
       expect(quick).toEqual(plain);
@@ -114,6 +122,13 @@ test.each(CASES.filter(([, , b]) => b !== 'n.length'))(
     expect(read.mock.calls.length).toBeLessThan(30);
   },
 );
+
+test('spares the reader the lines of a file that is opened midway', () => {
+  const read = vi.spyOn(RecordReader.prototype, 'read');
+  const extractor = extractorFor({ format: 'json', metrics: metricsOf() });
+  feed(extractor.open({ midway: true }), '{"a":"x","b":1,"c":2}\n'.repeat(100));
+  expect([totals(extractor).rows, read.mock.calls.length]).toEqual([100, 2]);
+});
 
 test('values whose hashes collide are told apart', () => {
   const first = [0x61616161, 0x62626262];

@@ -25,6 +25,8 @@ interface MetricRule {
 
 /** What the metrics make of the lines that have one layout. */
 export class LayoutRules {
+  /** How many lines have had it. */
+  fitted = 0;
   readonly #headerStart: Buffer | undefined;
 
   static of(outline: NamedOutline, metrics: MetricSpecs, delta: DeltaBuilder): LayoutRules | undefined {

@@ -58,6 +58,11 @@ export interface Wanted {
  */
 export type Fit = (view: DataView, at: number) => number;
 
+/** It reaches past the bytes, as a `Fit` needs. */
+export function viewOf(bytes: Buffer): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset);
+}
+
 /** Undefined for an outline that is too large, or that needs more than a search for ASCII within a line. */
 export function compileLayout({ opening, pieces }: Outline, wanted: Wanted): Fit | undefined {
   const literals = [opening, ...pieces.flatMap(({ literal, stop = '' }) => [literal, stop])];

@@ -29,7 +29,7 @@ export function outlinerFor(spec: ExtractionSpec): Outliner | undefined {
   return format === 'csv' ? (line, columns) => csvOutline(line, columns, spec) : undefined;
 }
 
-function templateOutline(source: string): NamedOutline | undefined {
+export function templateOutline(source: string): NamedOutline | undefined {
   const { opening, fields } = parseTemplate(source);
   // Within quotes, a backslash may be the second of a pair.
   if (fields.some(({ literal, closing }) => closing && literal.startsWith('\\'))) return undefined;

@@ -1,124 +1,28 @@
-/**
- * Counts the usual lines of a log straight from their bytes. It knows no rule of its own: a line is fitted to a
- * `Layout` that an earlier line had, and each metric then does what the reader did for the last line that had the same
- * bytes in the fields of `by`, `when` and `unless`. Whatever is new or odd goes to the reader.
- */
-import { isUtf8 } from 'node:buffer';
-import { isDeepStrictEqual } from 'node:util';
-import { NEWLINE } from '../../lines/splitter.js';
 import type { DeltaBuilder } from '../../series/delta.js';
-import { columnsOf } from '../formats/format.js';
-import type { TableState } from '../formats/table.js';
 import type { RecordReader } from '../reader.js';
 import type { Span } from '../records/backlog.js';
-import { lineOf } from '../records/text.js';
+import { joinsLines } from '../records/joiner.js';
 import { needsRows } from '../rows/command-rows.js';
 import type { Slice } from '../slice.js';
 import type { ExtractionSpec } from '../spec/spec.js';
-import { LayoutRules } from './layout-rules.js';
-import { outlinerFor, type Outliner } from './outlines.js';
+import { CountingShortcut } from './counting.js';
+import { outlinerFor } from './outlines.js';
+import { templateShortcut } from './template-fields.js';
 
-const MOST_LAYOUTS = 12;
-/** Learning costs as much as reading many lines, so after the first few tries it waits for this many misfits. */
-const MISFITS_PER_LESSON = 256;
-const MOST_LESSON_BYTES = 16 * 1024;
-/** While no line is the usual, fewer and fewer are tried, down to one in this many. */
-const LONGEST_REST = 32;
-const BOM_START = 0xef;
-
-export class Shortcut {
-  /** The busiest tend to be first. */
-  #known: LayoutRules[] = [];
-  #credit = 2 * MOST_LAYOUTS * MISFITS_PER_LESSON;
-  #failuresInRow = 0;
-  #rest = 0;
-  #columns: readonly string[] = [];
-  #span: Span | undefined;
-  #view: DataView = new DataView(new ArrayBuffer(0));
-  /** How much of the span can be fitted. */
-  #limit = 0;
-
-  /** Undefined for rules that look at more of a line than its format's fields. */
-  static for(spec: ExtractionSpec, reader: RecordReader, delta: DeltaBuilder): Shortcut | undefined {
-    const hasMatch = [spec, ...Object.values(spec.metrics)].some(({ match }) => match !== undefined);
-    if (hasMatch || needsRows(spec) || (spec.header ?? spec.multiline) !== undefined) return undefined;
-    const outliner = outlinerFor(spec);
-    return outliner && new Shortcut(spec, outliner, reader, delta);
-  }
-
-  private constructor(
-    private readonly spec: ExtractionSpec,
-    private readonly outliner: Outliner,
-    private readonly reader: RecordReader,
-    private readonly delta: DeltaBuilder,
-  ) {}
-
+/** A quicker way through the usual lines, which leaves in a slice just what the reader would. */
+export interface Shortcut {
   /** Adds the lines from `at` to the slice, until it is full or one is odd, and says where that starts. */
-  take(span: Span, at: number, slice: Slice): number {
-    if (this.#rest > 0) return (this.#rest--, at);
-    const { table } = slice;
-    if (slice.wantsRow(true) || !this.#isAmongRows(table)) return at;
-    if (span !== this.#span) this.#enter(span);
-    const view = this.#view;
-    while (at < this.#limit && !slice.isFull && view.getUint8(at) !== BOM_START) {
-      const known = this.#known;
-      let place = 0;
-      let end = -1;
-      while (place < known.length && (end = (known[place] as LayoutRules).fit(view, at)) < 0) place++;
-      const rules = known[place];
-      if (!rules) return (this.#learn(span, at), at);
-      if (place > 0) this.#promote(place);
-      if (rules.note(view, slice)) {
-        slice.endRecord('', table, end - at, 1);
-        this.#failuresInRow = 0;
-      } else {
-        slice.startRecordOver();
-        this.reader.read(lineOf(span.bytes.toString('utf8', at, end)), end - at, slice);
-        rules.learnOutcomes(view, slice);
-        if (this.#fail() > 0) return end;
-      }
-      at = end;
-    }
-    return at;
-  }
+  take(span: Span, at: number, slice: Slice): number;
+}
 
-  /** Whether the next line is a row, unless it is blank or a header. */
-  #isAmongRows(table: TableState): boolean {
-    if (!table.columns || table.inherited || table.rowsToSkip + table.tablesToSkip > 0) return false;
-    const columns = columnsOf(this.spec, table);
-    if (columns !== this.#columns && !isDeepStrictEqual(columns, this.#columns)) this.#known = [];
-    this.#columns = columns;
-    return true;
-  }
-
-  #enter(span: Span): void {
-    const { bytes, isPlain } = span;
-    const isText = isPlain || (this.spec.encoding === undefined && isUtf8(bytes));
-    this.#span = undefined;
-    this.#view = new DataView(bytes.buffer, bytes.byteOffset);
-    this.#limit = isText ? bytes.lastIndexOf(NEWLINE) + 1 : 0;
-    this.#span = span;
-  }
-
-  #promote(place: number): void {
-    const known = this.#known;
-    const ahead = known[place - 1] as LayoutRules;
-    known[place - 1] = known[place] as LayoutRules;
-    known[place] = ahead;
-  }
-
-  #fail(): number {
-    return (this.#rest = Math.min(++this.#failuresInRow >> 3, LONGEST_REST));
-  }
-
-  #learn({ bytes }: Span, at: number): void {
-    this.#fail();
-    if (++this.#credit < MISFITS_PER_LESSON) return;
-    this.#credit -= MISFITS_PER_LESSON;
-    const end = bytes.indexOf(NEWLINE, at) + 1;
-    if (end - at > MOST_LESSON_BYTES) return;
-    const outline = this.outliner(lineOf(bytes.toString('utf8', at, end)), this.#columns);
-    const rules = outline && LayoutRules.of(outline, this.spec.metrics, this.delta);
-    if (rules?.fit(this.#view, at) === end) this.#known = [...this.#known.slice(0, MOST_LAYOUTS - 1), rules];
-  }
+export function shortcutFor(
+  spec: ExtractionSpec,
+  reader: RecordReader,
+  delta: DeltaBuilder,
+): Shortcut | undefined {
+  const hasMatch = [spec, ...Object.values(spec.metrics)].some(({ match }) => match !== undefined);
+  const needsText = hasMatch || needsRows(spec) || (spec.header ?? spec.multiline) !== undefined;
+  const outliner = needsText ? undefined : outlinerFor(spec);
+  if (outliner) return new CountingShortcut(spec, outliner, reader, delta);
+  return joinsLines(spec) ? undefined : templateShortcut(spec, reader);
 }

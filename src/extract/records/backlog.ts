@@ -5,7 +5,7 @@ import { NEWLINE, type BatchKind } from '../../lines/splitter.js';
 const SPAN_BYTES = 48 * 1024;
 const ESC = 0x1b;
 const BLOCK_BYTES = 2 * 1024 * 1024;
-/** A `Layout` reads four bytes at a time, so it looks past the last line. */
+/** A layout reads four bytes at a time, so it looks past the last line. */
 const SPARE_BYTES = 8;
 
 /** Some whole lines, or the place of one that was too long to keep. */
