@@ -6,6 +6,7 @@ export const REGEX_TOKEN =
 export const CLASS_TOKEN = /\[:\^?[a-z]+:\]|\\[pP](?:\{[^}]{1,64}\}|[LMNPSZC])|\\./gs;
 const LEADING_FLAGS = /^\(\?([ims]+)\)/;
 
+/** Each ends in a range, so that a dash after it stays a dash. */
 export const POSIX_CLASSES: Readonly<Record<string, string>> = {
   '[:alnum:]': 'A-Za-z0-9',
   '[:alpha:]': 'A-Za-z',
@@ -29,7 +30,7 @@ export interface NativeRegex {
 }
 
 /** Whether the token is a Unicode property, such as `\p{L}` or `\pL`. */
-export const isProperty = (token: string): boolean => /^\\[pP]./s.test(token);
+const isProperty = (token: string): boolean => /^\\[pP]./s.test(token);
 
 /** A rule's regex as JavaScript spells it. `.` matches any character, so that it crosses a record's lines. */
 export function toNative(written: string): NativeRegex {

@@ -5,8 +5,8 @@ import type { Span } from './backlog.js';
 
 const CR = 0x0d;
 /** ESC in any spelling, or the rest of a colour code, such as `\[31m` or `\[[0-9;]*m`. */
-// eslint-disable-next-line no-control-regex
 const NAMES_COLOUR =
+  // eslint-disable-next-line no-control-regex
   /\x1b|\\(?:x1[bB]|u001[bB]|0?33)|\\\[(?:\\d|\[[^\]]{1,9}\]|\?<\w+>|[\d;*+?(){},:|.]){1,40}m(?!s\\)/;
 
 /** How bytes, one to a character, become the text that rules see. */

@@ -62,7 +62,7 @@ function* checkExpression(path: Path, source: string | undefined, fields: KnownF
   if (source === undefined) return;
   const nodes: AnyNode[] = [];
   try {
-    full(parse(source), (node) => nodes.push(node as AnyNode));
+    full(parse(source), (node) => nodes.push(node));
   } catch (error) {
     const word = /\b(and|or|not)\s/.exec(source)?.[1];
     const hint = word

@@ -3,7 +3,7 @@ import type { SpecProblem } from '../../series/metric-spec.js';
 import { compileAsWritten, groupNames } from '../fields/pattern.js';
 
 export type { SpecProblem };
-export type Problems = Generator<SpecProblem>;
+export type Problems = Generator<SpecProblem, void, void>;
 export type Path = SpecProblem['path'];
 
 /** What can be told of the fields at some point among the rules, without a record. */
