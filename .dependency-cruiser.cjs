@@ -6,7 +6,7 @@ const layers = [
   ['os'],
   ['config'],
   ['client', 'process'],
-  ['install'],
+  ['install', 'follow'],
   ['pmda', 'mmv', 'archive', 'sources'],
   ['agent'],
   ['cli'],

@@ -1,6 +1,6 @@
 import type { Command } from '../config/command.js';
 import { messageOf } from '../model/errors.js';
-import type { AlwaysOnOptions, AlwaysOnSources } from './always-on/sources.js';
+import type { AlwaysOnOptions, AlwaysOnSources, Source } from './always-on/sources.js';
 
 /** Loads the code for always-on sources when the first is configured, so that an agent without one stays small. */
 export class LazySources {
@@ -21,8 +21,8 @@ export class LazySources {
       .catch((error: unknown) => this.options.log.config.error({ err: error }, messageOf(error)));
   }
 
-  counts(name: string): ReturnType<AlwaysOnSources['counts']> {
-    return this.#sources?.counts(name);
+  find(name: string): Source | undefined {
+    return this.#sources?.find(name);
   }
 
   async stop(): Promise<void> {

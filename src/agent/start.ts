@@ -18,6 +18,7 @@ import { LazySources } from './lazy-sources.js';
 import { openLog, type Log } from './log.js';
 import { fixedMetrics } from './metrics/all.js';
 import { parameterPmids } from './metrics/parameter-ids.js';
+import { becomeSoleAgent } from './sole-agent.js';
 import { StoreHandler } from './store/handler.js';
 import { RunLimits } from './store/run-limits.js';
 
@@ -37,10 +38,10 @@ export async function startAgent(flags: Flags): Promise<void> {
     log,
     stallLimitMs: flags.stallLimit,
   };
-  const sourceQueues = new SourceQueues(registry, services);
+  const sourceQueues = new SourceQueues(registry, services, ({ name }) => sources.find(name)?.noteReader());
   const sessions = new Sessions(registry, sourceQueues, log);
   const stores = new StoreHandler(registry, new RunLimits(flags), sourceQueues, services);
-  const sources = new LazySources({
+  const sources: LazySources = new LazySources({
     stateFolder,
     log,
     observer: sourceQueues.observer,
@@ -52,19 +53,21 @@ export async function startAgent(flags: Flags): Promise<void> {
     stores,
     memoryBytes: flags.memory,
     clientCount: () => agent.clientCount,
-    extractionCounts: ({ name }) => sources.counts(name),
+    extractionCounts: ({ name }) => sources.find(name)?.counts,
   });
 
   if (process.geteuid?.() !== 0)
     log.runs.warn("the agent is not root, so it runs only its own user's commands");
-  const watching = watchConfiguration(flags.config, (configuration) => {
+  const load = (configuration: Configuration): void => {
     registry.load(configuration);
     logLoad(log, configuration);
     sessions.review();
     sources.apply(registry.instances.filter((instance) => instance.isAlwaysOn).map(({ command }) => command));
-  });
+  };
 
-  const ready = watching.then(() => sources.applied);
+  const ready = becomeSoleAgent(stateFolder, log)
+    .then(() => watchConfiguration(flags.config, load))
+    .then(() => sources.applied);
   const agent: Agent = serveAgent({
     name: 'pipe',
     domain: flags.domain,
@@ -75,7 +78,9 @@ export async function startAgent(flags: Flags): Promise<void> {
     onLeave: (client) => sessions.leave(client),
     onError: (error) => log.runs.error({ err: error }, messageOf(error)),
     async onStop() {
-      await withDeadline(Promise.all([stores.stopRuns(), sources.stop()]), GRACE_MS + 1000).then(
+      const stopped = Promise.all([stores.stopRuns(), sources.stop()]);
+      ids.close();
+      await withDeadline(stopped, GRACE_MS + 1000).then(
         () => log.runs.info('the agent has stopped'),
         (error: unknown) =>
           log.runs.error({ err: error }, 'the agent has stopped, though not all commands had ended'),

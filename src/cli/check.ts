@@ -29,7 +29,7 @@ export function register(program: Command): void {
 async function check({ config, json }: Options): Promise<void> {
   const { checkConfiguration } = await import('../config/check.js');
   const { whoMayRun, whoMayRunWhat } = await import('../config/permissions.js');
-  const { followWarnings } = await import('../sources/follow/path-warnings.js');
+  const { followWarnings } = await import('../follow/path-warnings.js');
   const { unreadableLogWarnings } = await import('./checking/unreadable-logs.js');
   const { configuration, problems: inFiles } = await checkConfiguration(config, async (commands) => [
     ...commands.flatMap(followWarnings),

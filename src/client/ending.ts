@@ -27,6 +27,8 @@ export function signalStatus(signal: NodeJS.Signals): number {
 
 /** If the caller asked for a stop, `stop` is aborted with the name of the signal that made it ask. */
 export function endingOf(name: string, { state, status, message }: RunReport, stop: AbortSignal): Ending {
+  if (state === 'signalled' && status === signalStatus('SIGXCPU'))
+    return { state, status, complaint: `${name}: ${message}` };
   if ((state === 'exited' || state === 'signalled') && status !== undefined) return { state, status };
   if (state === 'stopped' && stop.aborted) {
     return { state, status: status ?? signalStatus(stop.reason as NodeJS.Signals) };

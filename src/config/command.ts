@@ -16,6 +16,19 @@ export interface Parameter {
   readonly under?: string;
 }
 
+/** Each key is the `journalctl` option of its name. */
+export interface JournalFilter {
+  readonly unit?: string | readonly string[];
+  readonly identifier?: string | readonly string[];
+  readonly priority?: string;
+}
+
+/** Lines that are read rather than printed by a command. */
+export type Following = { readonly kind: 'follow'; readonly from: 'start' | 'end' } & (
+  | { readonly patterns: readonly string[]; readonly journal?: undefined }
+  | { readonly patterns: readonly []; readonly journal: JournalFilter }
+);
+
 /** Where a command's lines come from. */
 export type Action =
   /** Shell text in which `$1` and the like are replaced. */
@@ -23,9 +36,9 @@ export type Action =
   /** Shell text left untouched, with the parameters in its environment. */
   | { readonly kind: 'shell'; readonly text: string }
   | { readonly kind: 'argv'; readonly argv: readonly string[] }
-  | { readonly kind: 'follow'; readonly pattern: string; readonly from: 'start' | 'end' };
+  | Following;
 
-/** When it runs. A followed file is `always`. */
+/** When it runs. A followed file or journal is `always`. */
 export type Start =
   | { readonly kind: 'request' }
   | { readonly kind: 'always' }

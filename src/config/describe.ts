@@ -1,5 +1,5 @@
 import { shellQuote } from '../os/shell-quote.js';
-import type { Command, Parameter, Usage } from './command.js';
+import type { Command, Following, Parameter, Usage } from './command.js';
 import { confinementOf } from './confinement.js';
 import { highestPosition } from './placeholders.js';
 
@@ -22,9 +22,17 @@ export function usageOf(command: Command): Usage {
   return { help, format: 'classic', start: start.kind, params };
 }
 
+/** What is followed, for a message. */
+export function followedText({ journal, patterns }: Following): string {
+  return journal ? 'the journal' : patterns.join(', ');
+}
+
 /** What `pipe.commands` shows to everyone, so never the environment. */
 export function commandText({ action }: Command): string {
-  if (action.kind === 'follow') return `follow ${action.pattern}`;
+  if (action.kind === 'follow')
+    return action.journal
+      ? `journal ${JSON.stringify(action.journal)}`
+      : `follow ${action.patterns.join(' ')}`;
   if (action.kind !== 'argv') return action.text;
   return action.argv.map((word) => (/^[^\s'"\\]+$/.test(word) ? word : shellQuote(word))).join(' ');
 }

@@ -2,8 +2,13 @@ import * as fs from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { errnoOf, messageOf } from '../model/errors.js';
+import { jsonPieces } from '../model/json-pieces.js';
+import { lookupLane } from './lookup-lane.js';
 
-const { O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_WRONLY } = fs.constants;
+const { O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = fs.constants;
+/** How long to wait before a load or a save that failed is tried again. */
+export const RETRY_MS = 1000;
+const WRITE_BYTES = 64 * 1024;
 
 export interface StateFormat<State> {
   readonly version: number;
@@ -11,29 +16,31 @@ export interface StateFormat<State> {
   parse(saved: Record<string, unknown>, version: number): State;
 }
 
-/** A versioned JSON file that only its owner can touch, and that is replaced in one step. It never throws. */
-export class StateFile<State extends object> {
-  #unsaved: string | undefined;
-  #saving: Promise<void> | undefined;
-  #directSaves = 0;
-  #lastFailure: string | undefined;
+/** A file is there, but what it holds is unknown or not to be trusted. It must not be written over. */
+export class UnreadableState extends Error {
+  constructor(path: string, cause: unknown) {
+    super(`cannot read ${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Account lookups share the pool's threads, so thousands of saves must not take them all. */
+const inTurn = lookupLane(4, (write: () => Promise<void>) => write());
+
+/** A versioned JSON file that only its owner can touch, and that is replaced in one step. */
+export class StateFile<State> {
+  /** Of all saves so far. One that a later one has overtaken is not put in place. */
+  #saves = 0;
 
   constructor(
-    private readonly path: string,
+    readonly path: string,
     private readonly format: StateFormat<State>,
     private readonly warn: (message: string) => void,
   ) {}
 
-  /** Undefined if there is none. One that cannot be used is set aside, not overwritten. */
+  /** Undefined if there is none, or if it was damaged and has been set aside. Throws `UnreadableState`. */
   load(): State | undefined {
-    let text: string;
-    try {
-      checkPrivate(fs.statSync(dirname(this.path)), dirname(this.path));
-      text = readPrivate(this.path);
-    } catch (error) {
-      if (errnoOf(error) !== 'ENOENT') this.warn(`cannot read ${this.path}: ${messageOf(error)}`);
-      return undefined;
-    }
+    const text = readPrivate(this.path);
+    if (text === undefined) return undefined;
     try {
       const saved = JSON.parse(text) as Record<string, unknown>;
       const { version } = saved;
@@ -42,98 +49,83 @@ export class StateFile<State extends object> {
       }
       return this.format.parse(saved, version);
     } catch (error) {
+      if (error instanceof UnreadableState) throw error;
       this.#setAside(messageOf(error));
       return undefined;
     }
   }
 
-  /** Saves off the loop, through to the disk. Of several calls during one write, only the last is written. */
-  save(state: State): Promise<void> {
-    this.#unsaved = this.#serialise(state);
-    return (this.#saving ??= this.#writeUnsaved());
-  }
-
-  /** Saves before returning, without waiting for the disk: for when the process may be killed at any moment. */
-  saveNow(state: State): void {
-    this.#unsaved = undefined;
-    this.#directSaves++;
-    try {
-      const draft = this.#clearDraft('now');
-      fs.writeFileSync(draft, this.#serialise(state), { flag: 'wx', mode: 0o600 });
-      this.#publish(draft);
-    } catch (error) {
-      this.#reportFailure(error);
-    }
-  }
-
-  async #writeUnsaved(): Promise<void> {
-    await Promise.resolve(); // Lets `save` record this promise before it can finish.
-    for (let text = this.#unsaved; text !== undefined; text = this.#unsaved) {
-      this.#unsaved = undefined;
-      const directSaves = this.#directSaves;
+  /** Saves a little at a time, through to the disk. Until it settles, `state` must not change, nor this be called again. */
+  save(state: object): Promise<void> {
+    const number = ++this.#saves;
+    return inTurn(async () => {
+      const draft = this.#clearDraft('new');
+      const file = await open(draft, 'wx', 0o600);
       try {
-        const draft = this.#clearDraft('new');
-        const file = await open(draft, O_WRONLY | O_CREAT | O_EXCL, 0o600);
-        await file
-          .writeFile(text)
-          .then(() => file.datasync())
-          .finally(() => file.close());
-        // A direct save in the meantime holds newer state.
-        if (directSaves === this.#directSaves) this.#publish(draft);
-        else fs.rmSync(draft);
-      } catch (error) {
-        this.#reportFailure(error);
+        for (const text of jsonPieces({ version: this.format.version, ...state }, WRITE_BYTES))
+          await file.writeFile(text);
+        await file.datasync();
+      } finally {
+        await file.close();
       }
-    }
-    this.#saving = undefined;
+      if (number === this.#saves) fs.renameSync(draft, this.path);
+      else fs.rmSync(draft);
+    });
   }
 
-  #serialise(state: State): string {
-    return `${JSON.stringify({ version: this.format.version, ...state })}\n`;
+  /** Saves before returning. Without `flush` it does not wait for the disk, so it outlasts a kill but not a power cut. */
+  saveNow(state: object, { flush }: { flush: boolean }): void {
+    const draft = this.#clearDraft('now');
+    const text = `${JSON.stringify({ version: this.format.version, ...state })}\n`;
+    fs.writeFileSync(draft, text, { flag: 'wx', mode: 0o600, flush });
+    fs.renameSync(draft, this.path);
+    this.#saves++;
   }
 
   #clearDraft(suffix: string): string {
     const folder = dirname(this.path);
-    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    checkPrivate(fs.statSync(folder), folder);
+    makePrivateFolder(folder);
     const draft = `${this.path}.${suffix}`;
     fs.rmSync(draft, { force: true });
     return draft;
-  }
-
-  #publish(draft: string): void {
-    fs.renameSync(draft, this.path);
-    this.#lastFailure = undefined;
-  }
-
-  /** Once per cause, since saves come every second. */
-  #reportFailure(error: unknown): void {
-    const failure = messageOf(error);
-    if (failure !== this.#lastFailure) this.warn(`cannot save ${this.path}: ${failure}`);
-    this.#lastFailure = failure;
   }
 
   #setAside(reason: string): void {
     const aside = `${this.path}.damaged-${Date.now()}`;
     try {
       fs.renameSync(this.path, aside);
-      this.warn(`${this.path} is damaged (${reason}); it was set aside as ${aside}`);
     } catch (error) {
-      this.warn(`${this.path} is damaged (${reason}), and cannot be set aside: ${messageOf(error)}`);
+      throw new UnreadableState(
+        this.path,
+        `it is damaged (${reason}), and cannot be set aside: ${messageOf(error)}`,
+      );
     }
+    this.warn(`${this.path} is damaged (${reason}); it was set aside as ${aside}`);
   }
+}
+
+/** Throws unless only this user can write it. */
+export function makePrivateFolder(folder: string): void {
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  checkPrivate(fs.statSync(folder), folder);
 }
 
 function checkPrivate({ uid, mode }: fs.Stats, path: string): void {
   if (uid !== process.geteuid?.() || mode & 0o022) throw new Error(`another user can write ${path}`);
 }
 
-function readPrivate(path: string): string {
-  const fd = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+/** Undefined if there is no such file. Throws `UnreadableState`. */
+export function readPrivate(path: string): string | undefined {
+  let fd: number | undefined;
   try {
+    fd = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    checkPrivate(fs.statSync(dirname(path)), dirname(path));
     checkPrivate(fs.fstatSync(fd), path);
     return fs.readFileSync(fd, 'utf8');
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR'].includes(errnoOf(error) ?? '')) return undefined;
+    throw new UnreadableState(path, error);
   } finally {
-    fs.closeSync(fd);
+    if (fd !== undefined) fs.closeSync(fd);
   }
 }

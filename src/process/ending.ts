@@ -8,7 +8,9 @@ export interface Ending {
   /** As a shell would give it: 128 plus a signal, 124 for a time limit, 125 to 127 if it never ran. */
   readonly status: number;
   readonly message: string;
-  /** The last of a private stderr, for the log alone. */
+  /** The status is a monitoring plugin's verdict on what it checks, and no failure of its own. */
+  readonly isVerdict?: boolean;
+  /** The last of its stderr: for the log if it is private, and of a source for `status` too. */
   readonly stderrTail?: string;
 }
 

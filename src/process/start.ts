@@ -42,6 +42,11 @@ const STDERR_TAIL_BYTES = 2048;
 // setTimeout's longest delay.
 const FOREVER_MS = 2 ** 31 - 1;
 
+/** The end of a command's stderr, once more of it has come. */
+export function withStderr(tail: string, more: Buffer): string {
+  return (tail + more.subarray(-STDERR_TAIL_BYTES).toString()).slice(-STDERR_TAIL_BYTES);
+}
+
 /** Runs a command as its user. If it cannot even be launched, returns that ending and calls nothing. */
 export function startProcess(request: ProcessRequest): RunningProcess | Ending {
   const channels: Channel[] = [];
@@ -137,8 +142,7 @@ class CommandProcess implements RunningProcess {
 
   #takeStderr(bytes: Buffer): void {
     if (this.request.command.stderr) return this.request.onOutput(bytes, 'stderr');
-    const latest = bytes.subarray(-STDERR_TAIL_BYTES).toString();
-    this.#stderrTail = (this.#stderrTail + latest).slice(-STDERR_TAIL_BYTES);
+    this.#stderrTail = withStderr(this.#stderrTail, bytes);
   }
 
   /** Once the leader is gone, looks for the end of its output without waiting for a slow reader. */

@@ -1,9 +1,8 @@
 import { keyOf, valuesOf, type SeriesKey } from '../model/series-key.js';
 import type { Change } from './delta.js';
 import { kindOf } from './kinds/index.js';
-import type { Kind, Total } from './kinds/kind.js';
+import type { Kind, SavedTotal, Total } from './kinds/kind.js';
 import { DEFAULT_MAX_SERIES, labelNames, type MetricSpec } from './metric-spec.js';
-import type { SavedSeries } from './snapshot.js';
 
 /** Ids are never reused, so they can run out. The room above this is for declared series and `overflow`. */
 export const MAX_ID = 2 ** 30;
@@ -31,7 +30,7 @@ export class Series<Kept extends Total | undefined = Total> {
     return this.key === null ? null : valuesOf(this.key, this.set.labels.length);
   }
 
-  toJSON(): SavedSeries {
+  toJSON(): { id: number; by: string[] | null; seenAt?: number } & Partial<SavedTotal> {
     const { id, labelValues: by, total, seenAt } = this;
     const isKept = total && this.set.kind.windowMs === undefined;
     return isKept ? { id, by, ...total.save(), seenAt } : { id, by };

@@ -1,82 +1,96 @@
 import { once } from 'node:events';
-import type { Action } from '../config/command.js';
-import type { Account } from '../os/accounts.js';
-import { accountOf, type Feed } from './feed.js';
-import { Follower } from './follow/follower.js';
-import type { Sink } from './follow/log-file.js';
-import type { Bookmark, Place } from './follow/position.js';
-import { failedToStart, type StopCause } from '../process/ending.js';
+import type { Following } from '../config/command.js';
+import { followedText } from '../config/describe.js';
+import type { StopCause } from '../process/ending.js';
+import { Commits } from './commits.js';
+import type { Feed, FeedContext } from './feed.js';
+import type { Job, Placement } from './job.js';
+import { networkMountOf } from './network-mounts.js';
+import type { Assignment, Commit } from './worker/protocol.js';
 
-/** So that a change to the user's groups takes effect without a restart. */
-const ACCOUNT_LIFE_MS = 30_000;
+/** Has a worker follow a command's files, or the journal. */
+export class FileFeed implements Feed, Job {
+  readonly user: string;
+  readonly ready: Promise<void>;
+  readonly done: Promise<void>;
+  readonly #commits: Commits;
+  readonly #placement: Placement;
+  #announce: (() => void) | undefined;
+  #isWatched = false;
 
-export interface FileFeed extends Feed {
-  readonly action: Extract<Action, { kind: 'follow' }>;
-  readonly bookmark: Bookmark | undefined;
-  readonly warn: (message: string) => void;
-  /** A file was opened, truncated or closed (`true`), or read further. */
-  readonly onProgress: (filesChanged: boolean) => void;
-}
-
-/** Follows a command's files. `bookmark` agrees with the totals at every moment. */
-export function feedFromFiles(feed: FileFeed): { done: Promise<void>; bookmark: () => Bookmark | undefined } {
-  const { command, action, observer, tally, signal } = feed;
-  const account = new RecentAccount(feed);
-  const follower = new Follower({
-    ...action,
-    bookmark: feed.bookmark,
-    warn(message) {
-      feed.warn(message);
-      observer.failed?.(command, failedToStart(message));
-    },
-    onAbsence: () => feed.warn(`no file matches ${action.pattern}; waiting for one`),
-    rights: () => account.get(),
-    openSink: (place) => observedSink(feed, place),
-    pause(filesChanged) {
-      feed.onProgress(filesChanged);
-      return tally.drain(signal);
-    },
-  });
-  signal.addEventListener('abort', () => follower.stop());
-
-  async function run(): Promise<void> {
-    await Promise.race([account.refresh(), once(signal, 'abort')]);
-    // A local file is first scanned at once, so whatever is written after the start is announced will be read.
-    const following = follower.run();
-    observer.started(command);
-    await following;
-    tally.dropUnfinished();
-    observer.ended(command, { ...(signal.reason as StopCause), status: 0 });
-  }
-  return { done: run(), bookmark: () => follower.bookmark };
-}
-
-function observedSink({ command, observer, tally }: Feed, place: Place): Sink {
-  const sink = tally.open(place);
-  const count = sink.push;
-  const push: Sink['push'] = (bytes, kind) => {
-    observer.output(command, bytes, kind, 'stdout');
-    count(bytes, kind);
-  };
-  return Object.assign(sink, { push });
-}
-
-/** A scan cannot wait for the name service, so it uses the last answer. */
-class RecentAccount {
-  #answer: Account | Error = new Error('the user has not been looked up');
-  #staleAt = Infinity;
-
-  constructor(private readonly feed: Feed) {}
-
-  get(): Account {
-    if (performance.now() >= this.#staleAt) void this.refresh();
-    if (this.#answer instanceof Error) throw this.#answer;
-    return this.#answer;
+  constructor(
+    private readonly context: FeedContext,
+    private readonly action: Following,
+  ) {
+    const { command, observer, workers, signal } = context;
+    this.user = command.user;
+    this.#commits = new Commits(context);
+    this.ready = new Promise((resolve) => (this.#announce = resolve));
+    this.#placement = workers.place(this);
+    signal.addEventListener('abort', () => this.#placement.remove());
+    this.done = once(signal, 'abort').then(() => {
+      this.#noteStart();
+      observer.ended(command, { ...(signal.reason as StopCause), status: 0 });
+    });
   }
 
-  async refresh(): Promise<void> {
-    this.#staleAt = Infinity;
-    this.#answer = await accountOf(this.feed.command).catch((error: Error) => error);
-    this.#staleAt = this.#answer instanceof Error ? 0 : performance.now() + ACCOUNT_LIFE_MS;
+  get unreadBytes(): number {
+    return this.context.activity.standing?.unreadBytes ?? 0;
+  }
+
+  whenRulesMayChange(redefine: () => void): void {
+    redefine();
+    this.#placement.restart();
+  }
+
+  noteReader(): void {
+    const isWatched = this.context.observer.isWatched(this.context.command);
+    if (isWatched !== this.#isWatched) this.#placement.send({ type: 'watch', isWatched });
+    this.#isWatched = isWatched;
+  }
+
+  explain(): void {
+    this.#placement.send({ type: 'explain' });
+  }
+
+  mount(): string | undefined {
+    const files = this.context.state.checkpoints?.files.values() ?? [];
+    return networkMountOf(
+      this.action.patterns,
+      Array.from(files, ({ path }) => path),
+    );
+  }
+
+  assignment(): Assignment {
+    const { command, observer, state } = this.context;
+    const checkpoint = state.checkpoints?.toJSON();
+    const work = { ...this.action, checkpoint };
+    return { ...this.#commits.rules(), work, isWatched: (this.#isWatched = observer.isWatched(command)) };
+  }
+
+  onCommit(commit: Commit, bytes: Buffer, isCurrent: () => boolean): Promise<void> {
+    const { command, observer } = this.context;
+    if (commit.watched.reduce((sum, [size]) => sum + size, 0) !== bytes.length)
+      throw new Error('its lines are cut');
+    return this.#commits.apply(commit, isCurrent, () => {
+      this.#noteStart();
+      let at = 0;
+      for (const [size, kind] of commit.watched)
+        observer.output(command, bytes.subarray(at, (at += size)), kind, 'stdout');
+      observer.unwatched?.(command, commit.unwatched);
+      this.noteReader();
+    });
+  }
+
+  onTrouble(message: string | undefined): void {
+    this.#noteStart();
+    this.#commits.noteTrouble(message && `cannot follow ${followedText(this.action)}: ${message}`);
+  }
+
+  /** Not before the first commit, so that whatever is written after the start is announced will be read. */
+  #noteStart(): void {
+    if (this.#announce) this.context.observer.started(this.context.command);
+    this.#announce?.();
+    this.#announce = undefined;
   }
 }

@@ -1,149 +1,193 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Command } from '../config/command.js';
-import type { ParserOptions } from '../extract/parser.js';
+import type { ExtractionSpec } from '../extract/spec/spec.js';
+import { messageOf } from '../model/errors.js';
+import { RETRY_MS, UnreadableState } from '../os/state-file.js';
+import type { StopCause } from '../process/ending.js';
 import type { LineCounts } from '../series/delta.js';
 import type { PublishedMetric } from '../series/publish.js';
-import { messageOf } from '../model/errors.js';
-import { StateFile } from '../os/state-file.js';
-import { feedFromCommand } from './command-feed.js';
-import type { SourceObserver } from './feed.js';
-import { feedFromFiles } from './file-feed.js';
-import type { Bookmark } from './follow/position.js';
-import type { StopCause } from '../process/ending.js';
-import { sourceFormat, statePath, type SourceState } from './source-state.js';
-import { Tally, type Definition } from './tally.js';
+import type { Definition } from '../series/store.js';
+import { Activity } from './activity.js';
+import { CommandFeed } from './command-feed.js';
+import type { Feed, SourceObserver } from './feed.js';
+import { FileFeed } from './file-feed.js';
+import { statePath } from './state-format.js';
+import { SourceState } from './state.js';
+import type { Workers } from './workers.js';
 
-/** Leaves time for the write, so that a change is on disk within a second. */
-const SAVE_DELAY_MS = 800;
-
-export interface SourceOptions extends Pick<ParserOptions, 'inspect'> {
+export interface SourceOptions {
   readonly observer: SourceObserver;
-  /** Trouble that ends no run, such as a file that the user may not read. */
-  readonly warn: (message: string) => void;
+  readonly workers: Workers;
   /** Without it, nothing is loaded or saved. */
   readonly stateFolder?: string;
-  /** `metrics` has been replaced, after an `update`. */
+  /** `metrics` has been replaced. */
   readonly onMetrics?: () => void;
 }
 
 /** An always-on command at work: it starts at once, and goes on until it is stopped. */
 export class Source {
+  activity = new Activity();
+  /** Settles once no line that comes from now on will be passed over as history, or it is known why that must wait. */
+  ready: Promise<unknown> = Promise.resolve();
   #command: Command;
-  #tally: Tally;
-  #bookmark: () => Bookmark | undefined;
-  #file: StateFile<SourceState> | undefined;
-  #saveTimer: NodeJS.Timeout | undefined;
-  #savesUnderWay = 0;
+  /** Undefined while the state file cannot be read. Nothing is counted then, or it would have to be written over. */
+  #state: SourceState | undefined;
+  #loadFailure: string | undefined;
+  /** What the store is defined by. It lags behind the command during a scheduled run. */
+  #rules: Rules;
+  #feed: Feed | undefined;
   #control = new AbortController();
-  #done = Promise.resolve();
+  #done: Promise<void> = Promise.resolve();
 
   constructor(
     command: Command,
     private readonly options: SourceOptions,
   ) {
-    const { stateFolder, warn, onMetrics, inspect } = options;
-    const redefined = (): void => {
-      this.#saveSoon();
-      onMetrics?.();
-    };
-    const events = { counted: () => this.#saveSoon(), redefined, inspect };
     this.#command = command;
-    this.#tally = new Tally(definitionOf(command), undefined, events);
-    const format = sourceFormat((totals) => {
-      this.#tally = new Tally(definitionOf(command), totals, events);
-    });
-    if (stateFolder) this.#file = new StateFile(statePath(stateFolder, command.name), format, warn);
-    const saved = this.#file?.load()?.follow;
-    this.#bookmark = () => saved;
+    this.#rules = rulesOf(command);
+    this.#load();
     this.#startFeed();
   }
 
   get metrics(): readonly PublishedMetric[] {
-    return this.#tally.metrics;
+    return this.#state?.store.metrics ?? [];
   }
 
   /** Undefined for a command without metrics. */
   get counts(): Readonly<LineCounts> | undefined {
-    return this.#tally.counts;
+    return this.#rules.spec && this.#state?.store.counts;
+  }
+
+  get unreadBytes(): number {
+    return this.#feed?.unreadBytes ?? 0;
+  }
+
+  /** Why its state cannot be loaded or saved. */
+  get stateFailure(): string | undefined {
+    return this.#loadFailure ?? this.#state?.failure;
   }
 
   /** Takes a new version of the command. The process or files are left alone unless their own keys changed. */
   update(command: Command): void {
-    const old = this.#command;
+    const keepsFeed = isDeepStrictEqual(feedKeys(this.#command), feedKeys(command));
+    const keepsRules = isDeepStrictEqual(rulesOf(this.#command), rulesOf(command));
     this.#command = command;
-    if (!isDeepStrictEqual(definitionOf(old), definitionOf(command)))
-      this.#tally.redefine(definitionOf(command));
-    if (isDeepStrictEqual(feedKeys(old), feedKeys(command))) return;
-    this.#control.abort({ state: 'stopped', message: 'its configuration changed' } satisfies StopCause);
-    this.#control = new AbortController();
-    this.#startFeed();
+    if (!keepsFeed) {
+      this.#abort('its configuration changed');
+      this.#control = new AbortController();
+      this.#redefine();
+      this.#startFeed();
+    } else if (!keepsRules) {
+      if (this.#feed) this.#feed.whenRulesMayChange(() => this.#redefine());
+      else this.#redefine();
+    }
+  }
+
+  noteReader(): void {
+    this.#feed?.noteReader();
+  }
+
+  /** Asks its worker for findings, which come to `activity`. */
+  explain(): void {
+    this.#feed?.explain();
   }
 
   /** Signals the process at once, and settles when it has gone. Nothing more is counted. */
   stop(reason: string): Promise<void> {
-    this.#control.abort({ state: 'stopped', message: reason } satisfies StopCause);
+    this.#abort(reason);
     return this.#done;
   }
 
+  /** Saves for the last time. */
+  async close(): Promise<void> {
+    await this.#state?.close();
+  }
+
   /** Saves for the last time, before it returns. */
-  close(): void {
-    if (this.#saveTimer || this.#savesUnderWay > 0) this.#file?.saveNow(this.#state());
-    clearTimeout(this.#saveTimer);
-    this.#file = undefined;
+  closeNow(): void {
+    this.#state?.closeNow();
+  }
+
+  #abort(message: string): void {
+    this.#feed = undefined;
+    this.#control.abort({ state: 'stopped', message } satisfies StopCause);
+  }
+
+  #load(): void {
+    const { stateFolder, observer } = this.options;
+    const notice = (isFailure: boolean) => (message: string) =>
+      observer.notice(this.#command, message, isFailure);
+    try {
+      const path = stateFolder === undefined ? undefined : statePath(stateFolder, this.#command.name);
+      this.#state = new SourceState(definitionOf(this.#rules), path, {
+        warn: notice(false),
+        onSaveFailure: notice(true),
+      });
+      this.#loadFailure = undefined;
+    } catch (error) {
+      if (!(error instanceof UnreadableState)) throw error;
+      const failure = `${error.message}; the source waits until it can be read, or is removed`;
+      if (failure !== this.#loadFailure) notice(true)(failure);
+      this.#loadFailure = failure;
+    }
+  }
+
+  #redefine(): void {
+    const rules = rulesOf(this.#command);
+    if (isDeepStrictEqual(rules, this.#rules)) return;
+    this.#rules = rules;
+    this.#state?.redefine(definitionOf(rules));
+    this.options.onMetrics?.();
   }
 
   /** It waits for the feed before it, so two never overlap. */
   #startFeed(): void {
-    const [command, { signal }] = [this.#command, this.#control];
-    this.#done = this.#done
-      .then(() => (signal.aborted ? undefined : this.#feed(command, signal)))
-      .catch((error: unknown) => this.options.warn(`the source has failed: ${messageOf(error)}`));
+    const { signal } = this.#control;
+    const started = this.#done
+      .then(() => this.#whenLoaded(signal))
+      .then((state) => state && this.#openFeed(state, signal));
+    this.ready = this.#state ? started.then((feed) => feed?.ready).catch(() => {}) : Promise.resolve();
+    this.#done = started
+      .then((feed) => feed?.done)
+      .catch((error: unknown) =>
+        this.options.observer.notice(this.#command, `the source has failed: ${messageOf(error)}`, true),
+      );
   }
 
-  #feed(command: Command, signal: AbortSignal): Promise<void> {
-    const { observer, warn } = this.options;
-    const feed = { command, observer, signal, tally: this.#tally };
-    const { action } = command;
-    if (action.kind !== 'follow') {
-      this.#bookmark = () => undefined;
-      return feedFromCommand(feed);
+  /** Undefined if it is stopped first. */
+  async #whenLoaded(signal: AbortSignal): Promise<SourceState | undefined> {
+    while (!this.#state && (await delay(RETRY_MS, true, { signal }).catch(() => false))) {
+      this.#load();
+      if (this.#state) this.options.onMetrics?.();
     }
-    const onProgress = (filesChanged: boolean): void =>
-      filesChanged ? this.#saveAtOnce() : this.#saveSoon();
-    const { done, bookmark } = feedFromFiles({
-      ...feed,
-      action,
-      warn,
-      onProgress,
-      bookmark: this.#bookmark(),
-    });
-    this.#bookmark = bookmark;
-    return done;
+    return this.#state;
   }
 
-  #state(): SourceState {
-    return { totals: this.#tally.snapshot(), follow: this.#bookmark() };
-  }
-
-  /** Before any more is read, and then through to the disk. */
-  #saveAtOnce(): void {
-    this.#file?.saveNow(this.#state());
-    this.#saveSoon();
-  }
-
-  #saveSoon(): void {
-    if (!this.#file) return;
-    this.#saveTimer ??= setTimeout(() => {
-      this.#saveTimer = undefined;
-      this.#savesUnderWay++;
-      void this.#file?.save(this.#state()).then(() => this.#savesUnderWay--);
-    }, SAVE_DELAY_MS);
+  #openFeed(state: SourceState, signal: AbortSignal): Feed | undefined {
+    if (signal.aborted) return undefined;
+    const { observer, workers } = this.options;
+    const [command, activity] = [this.#command, (this.activity = new Activity())];
+    const context = { command, observer, state, workers, activity, signal, spec: () => this.#rules.spec };
+    if (command.action.kind === 'follow') return (this.#feed = new FileFeed(context, command.action));
+    state.forgetCheckpoints();
+    return (this.#feed = new CommandFeed(context));
   }
 }
 
-function definitionOf({ extraction, action, start }: Command): Definition {
-  if (action.kind === 'follow') return { spec: extraction, source: 'file' };
-  return { spec: extraction, source: start.kind === 'always' ? 'process' : 'schedule' };
+interface Rules {
+  readonly spec: ExtractionSpec | undefined;
+  readonly origin: Definition['origin'];
+}
+
+function rulesOf({ extraction: spec, action, start }: Command): Rules {
+  if (action.kind === 'follow') return { spec, origin: 'file' };
+  return { spec, origin: start.kind === 'always' ? 'process' : 'schedule' };
+}
+
+/** A store with no metrics still remembers which instance ids are spent. */
+function definitionOf({ spec, origin }: Rules): Definition {
+  return { metrics: spec?.metrics ?? {}, origin };
 }
 
 function feedKeys(command: Command): object {

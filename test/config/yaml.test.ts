@@ -44,7 +44,7 @@ test.each([
   ["run: a, start: { cron: '*/5 * * * *' }", { start: { kind: 'cron', pattern: '*/5 * * * *' } }],
   [
     'follow: /a/*.log',
-    { action: { kind: 'follow', pattern: '/a/*.log', from: 'end' }, start: { kind: 'always' } },
+    { action: { kind: 'follow', patterns: ['/a/*.log'], from: 'end' }, start: { kind: 'always' } },
   ],
   ['follow: /a, from: start', { action: { from: 'start' } }],
 ])('%s', (keys, expected) => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { COMMAND_IDS_FORMAT } from '../../src/agent/commands/command-ids.js';
-import { StateFile } from '../../src/os/state-file.js';
+import { StateFile, UnreadableState } from '../../src/os/state-file.js';
 import { tempFolder } from '../support/programs.js';
 
 function stateIn(folder) {
@@ -20,27 +20,26 @@ const state = (id) => ({ commands: [['a', id]] });
 test('the last save wins, whichever way it was made', async () => {
   const { file, warnings } = stateIn(join(tempFolder(), 'new'));
   expect(file.load()).toBeUndefined();
-  await Promise.all([file.save(state(1)), file.save(state(2))]);
+  await file.save(state(2));
   expect(file.load()).toEqual(state(2));
   const slow = file.save(state(3));
   await Promise.resolve();
-  file.saveNow(state(4));
+  file.saveNow(state(4), { flush: false });
   await slow;
   expect([file.load(), warnings]).toEqual([state(4), []]);
 });
 
 test('a symlink is not followed, and a folder that others can write is not used', async () => {
   const folder = tempFolder();
-  const { file, path, warnings } = stateIn(folder);
+  const { file, path } = stateIn(folder);
   const victim = join(folder, 'victim');
   writeFileSync(victim, '{"version":1,"commands":[]}', { mode: 0o600 });
   for (const planted of [path, `${path}.new`]) symlinkSync(victim, planted);
-  expect(file.load()).toBeUndefined();
+  expect(() => file.load()).toThrow(UnreadableState);
   await file.save(state(1));
   expect([file.load(), readFileSync(victim, 'utf8')]).toEqual([state(1), '{"version":1,"commands":[]}']);
   chmodSync(folder, 0o775);
-  expect(file.load()).toBeUndefined();
-  expect(warnings.at(-1)).toContain('another user can write');
+  expect(() => file.load()).toThrow('another user can write');
 });
 
 test('any file either loads as unique ids, or is set aside whole with a message', () => {

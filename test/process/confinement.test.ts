@@ -79,6 +79,11 @@ describe.skipIf(!isRoot)('capabilities and limits', () => {
     expect(outcomes).toMatchObject([ending, ending, ending]);
   });
 
+  test('run prints that reason, and exits 152', async () => {
+    const stderr = expect.stringContaining('the command reached its CPU limit of 1s');
+    expect(await pcpPipe(['run', '-h', host.host, 'spins'])).toMatchObject({ status: 152, stderr });
+  });
+
   test('the same statuses for other reasons are not blamed on the limit', async () => {
     expect(await outcome(host, 'pretends')).toMatchObject({ state: 'exited', status: 152 });
     expect(await outcome(host, 'killed')).toMatchObject({

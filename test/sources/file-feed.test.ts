@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { MAX_LINE_BYTES } from '../../src/lines/splitter.js';
-import { statePath } from '../../src/sources/source-state.js';
+import { statePath } from '../../src/sources/state-format.js';
 import { tempFolder } from '../support/programs.js';
 import { runSource } from './running-source.js';
 
@@ -81,14 +81,20 @@ test('an unknown user is reported, and nothing is read', async () => {
 });
 
 describe('the state file', () => {
-  test('is written on opening, and again after a change', async () => {
+  test('is written on opening, has changes appended beside it, and is complete after a stop', async () => {
     const { log, state, stateFile } = setUp('old\n');
-    await runSource({ follow: log, metrics }, state).started();
+    const job = runSource({ follow: log, metrics }, state);
+    await job.started();
     expect(savedIn(stateFile).follow.positions).toMatchObject([{ offset: 4 }]);
     fs.appendFileSync(log, 'new\n');
-    await expect
-      .poll(() => savedIn(stateFile))
-      .toMatchObject({ totals: { counts: { lines: 1 } }, follow: { positions: [{ offset: 8 }] } });
+    await expect.poll(job.values).toEqual({ lines: 1 });
+    expect(fs.readFileSync(`${stateFile}.appended`, 'utf8')).toContain('"offset":8');
+    await job.stop();
+    expect(savedIn(stateFile)).toMatchObject({
+      totals: { counts: { lines: 1 } },
+      follow: { positions: [{ offset: 8 }] },
+    });
+    expect(fs.readdirSync(dirname(stateFile))).toEqual(['test.json']);
   });
 
   test('of version 1 keeps loading', async () => {

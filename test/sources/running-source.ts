@@ -2,6 +2,7 @@ import { userInfo } from 'node:os';
 import { expect, onTestFinished } from 'vitest';
 import { parseYaml } from '../../src/config/yaml/parse.js';
 import { Source } from '../../src/sources/source.js';
+import { Workers } from '../../src/sources/workers.js';
 
 /** A configuration of these commands, run as the current user. JSON is YAML too. */
 export function yamlOf(commands) {
@@ -19,12 +20,14 @@ function commandOf(keys) {
 }
 
 /** Starts a source that stops when the current test ends, and keeps what its observer is told. */
-export function runSource(keys, stateFolder) {
+export function runSource(keys, stateFolder, workers = new Workers(() => {})) {
   const seen = { starts: [], endings: [], warnings: [], stdout: '', stderr: '' };
   const source = new Source(commandOf(keys), {
     stateFolder,
-    warn: (message) => seen.warnings.push(message),
+    workers,
     observer: {
+      notice: (_command, message) => seen.warnings.push(message),
+      isWatched: () => true,
       started: (_command, pid) => seen.starts.push({ pid, at: performance.now() }),
       output: (_command, bytes, _kind, stream) => (seen[stream] += bytes),
       ended: (_command, ending) => seen.endings.push({ ...ending, values: values() }),
@@ -39,8 +42,8 @@ export function runSource(keys, stateFolder) {
     );
   const stop = () => {
     const gone = source.stop('the test is over');
-    source.close();
-    return gone;
+    source.closeNow();
+    return gone.then(() => workers.whenIdle());
   };
   onTestFinished(stop);
   return Object.assign(seen, {

@@ -2,7 +2,8 @@ import * as fs from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { statePath } from '../../src/sources/source-state.js';
+import { statePath } from '../../src/sources/state-format.js';
+import { Workers } from '../../src/sources/workers.js';
 import { damaged } from '../support/damaged-json.js';
 import { tempFolder } from '../support/programs.js';
 import { runSource } from './running-source.js';
@@ -28,16 +29,23 @@ test('whatever the state file holds, the source starts and counts new lines', as
     fixture.replaceAll('/var/log/app.log', log).replace('1234567', fs.statSync(log).ino),
   );
   const metrics = { requests: { type: 'count', by: ['method'] } };
+  // Another source keeps the worker up between the cases.
+  const workers = new Workers(expect.fail);
+  await runSource({ follow: `${log}x` }, undefined, workers).started();
   await fc.assert(
     fc.asyncProperty(damaged(saved), async (text) => {
       const state = fs.mkdtempSync(join(folder, 'state-'));
       fs.mkdirSync(dirname(statePath(state, 'test')), { mode: 0o700 });
       fs.writeFileSync(statePath(state, 'test'), text, { mode: 0o600 });
       fs.writeFileSync(log, 'GET\nGET\nPUT\nNEW\n');
-      const job = runSource({ follow: log, from: 'start', match: '(?<method>\\w+)', metrics }, state);
+      const job = runSource(
+        { follow: log, from: 'start', match: '(?<method>\\w+)', metrics },
+        state,
+        workers,
+      );
       await expect.poll(() => job.stdout, { interval: 1 }).toMatch(/NEW\n$/);
       await job.stop();
-      expect(job.warnings.filter((warning) => !warning.includes('set aside'))).toEqual([]);
+      expect(job.warnings.filter((warning) => !/set aside|may be lost/.test(warning))).toEqual([]);
       fs.rmSync(state, { recursive: true });
     }),
   );

@@ -26,4 +26,21 @@ export function processes() {
 export const liveMembers = (groups) =>
   processes().filter(({ group, state }) => groups.includes(group) && state !== 'Z');
 
+/** The pids of the live workers that this process has started. */
+export const workersOf = (agent) =>
+  processes()
+    .filter(
+      ({ parent, state, pid }) =>
+        parent === agent && state !== 'Z' && commandLineOf(pid).includes('/worker/main.js'),
+    )
+    .map(({ pid }) => pid);
+
+export function commandLineOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
 export const descriptorCount = (pid) => readdirSync(`/proc/${pid}/fd`).length;

@@ -14,17 +14,22 @@ export function declareMetrics(assigned: readonly [PublishedMetric, Assignment][
     const instances = domains.get(serial) ?? new SharedInstances(serial);
     domains.set(serial, instances);
     instances.metrics.push(metric);
-    return { ...common, instances, read: (_client, { id }) => instances.read(metric, id) };
+    return {
+      ...common,
+      instances,
+      read: (_client, member: PublishedValue) => instances.read(metric, member),
+    };
   });
 }
 
 interface Moment {
   readonly members: readonly PublishedValue[];
-  readonly values: ReadonlyMap<PublishedMetric, ReadonlyMap<number, PublishedValue>>;
+  /** Absent where there is one metric, whose values are then the members themselves. */
+  readonly values?: ReadonlyMap<PublishedMetric, ReadonlyMap<number, PublishedValue>>;
 }
 
 /** One instance domain for several metrics: every series that any of them has. */
-class SharedInstances implements InstanceDomain {
+class SharedInstances implements InstanceDomain<PublishedValue> {
   readonly help = "The series of one command's metrics that have the same labels";
   readonly metrics: PublishedMetric[] = [];
   #moment: Moment | undefined;
@@ -35,18 +40,29 @@ class SharedInstances implements InstanceDomain {
     return this.#now().members;
   }
 
-  read(metric: PublishedMetric, id: number): PublishedValue['value'] | undefined {
-    return this.#now().values.get(metric)?.get(id)?.value;
+  read(metric: PublishedMetric, member: PublishedValue): PublishedValue['value'] | undefined {
+    const { values } = this.#now();
+    return (values ? values.get(metric)?.get(member.id) : member)?.value;
   }
 
   /** Read once for each request, however many of the metrics it names. */
   #now(): Moment {
-    if (this.#moment) return this.#moment;
-    const byId = (values: readonly PublishedValue[]): Map<number, PublishedValue> =>
-      new Map(values.map((value) => [value.id, value]));
-    const values = new Map(this.metrics.map((metric) => [metric, byId(metric.values())]));
-    const members = [...byId([...values.values()].flatMap((ofMetric) => [...ofMetric.values()])).values()];
-    process.nextTick(() => (this.#moment = undefined));
-    return (this.#moment = { members, values });
+    if (!this.#moment) process.nextTick(() => (this.#moment = undefined));
+    return (this.#moment ??= momentOf(this.metrics));
   }
+}
+
+function momentOf(metrics: readonly PublishedMetric[]): Moment {
+  if (metrics.length === 1) return { members: metrics[0]?.values() ?? [] };
+  const values = new Map<PublishedMetric, Map<number, PublishedValue>>();
+  const members: PublishedValue[] = [];
+  for (const metric of metrics) {
+    const [earlier, own] = [[...values.values()], new Map<number, PublishedValue>()];
+    for (const value of metric.values()) {
+      own.set(value.id, value);
+      if (!earlier.some((other) => other.has(value.id))) members.push(value);
+    }
+    values.set(metric, own);
+  }
+  return { members, values };
 }

@@ -1,7 +1,9 @@
-import type { PublishedMetric } from '../../series/publish.js';
-import { isCount, isListOf, isRecord } from '../../extract/untrusted.js';
+import * as z from 'zod/mini';
 import { MAX_CLUSTER, MAX_ITEM, MAX_SERIAL } from '../../model/ids.js';
-import { StateFile, type StateFormat } from '../../os/state-file.js';
+import { parseShape } from '../../model/shape.js';
+import { IdFile } from '../../os/id-file.js';
+import type { StateFormat } from '../../os/state-file.js';
+import type { PublishedMetric } from '../../series/publish.js';
 
 /** The clusters below it, and serial 0, belong to the agent's own metrics. */
 const FIRST_CLUSTER = 16;
@@ -9,37 +11,28 @@ const FIRST_CLUSTER = 16;
 /** A metric under its full name, with an `instanceDomain` that no other command's metric has. */
 export type Described = Pick<PublishedMetric, 'name' | 'type' | 'semantics' | 'units' | 'instanceDomain'>;
 
-export interface Assignment {
-  readonly name: string;
+const within = (min: number, max: number): z.ZodMiniNumber => z.int().check(z.gte(min), z.lte(max));
+
+const assignment = z.object({
+  name: z.string(),
   /** Archives hold one descriptor for each PMID, so a metric whose descriptor changes needs another. */
-  readonly descriptor: string;
-  readonly cluster: number;
-  readonly item: number;
+  descriptor: z.string(),
+  cluster: within(FIRST_CLUSTER, MAX_CLUSTER),
+  item: within(0, MAX_ITEM),
   /** Its `instanceDomain`, or `singular`. Metrics that agree in this have one serial. */
-  readonly instances: string;
-  readonly serial: number;
-}
+  instances: z.string(),
+  serial: within(1, MAX_SERIAL),
+});
+
+export type Assignment = z.infer<typeof assignment>;
 
 const keyOf = ({ name, descriptor, instances }: Assignment): string => `${name} ${descriptor} ${instances}`;
 const slotOf = ({ cluster, item }: Assignment): number => cluster * (MAX_ITEM + 1) + item;
 
-function isAssignment(value: unknown): value is Assignment {
-  const within = (id: unknown, min: number, max: number): boolean => isCount(id) && id >= min && id <= max;
-  return (
-    isRecord(value) &&
-    typeof value.name === 'string' &&
-    typeof value.descriptor === 'string' &&
-    typeof value.instances === 'string' &&
-    within(value.cluster, FIRST_CLUSTER, MAX_CLUSTER) &&
-    within(value.item, 0, MAX_ITEM) &&
-    within(value.serial, 1, MAX_SERIAL)
-  );
-}
-
 const FORMAT: StateFormat<{ metrics: Assignment[] }> = {
   version: 1,
-  parse({ metrics }) {
-    if (!isListOf(metrics, isAssignment)) throw new Error('it holds no list of metrics and ids');
+  parse(saved) {
+    const metrics = parseShape(z.array(assignment), saved.metrics, 'it holds no list of metrics and ids');
     const distinct = (of: (one: Assignment) => unknown): number => new Set(metrics.map(of)).size;
     const domains = distinct(({ instances, serial }) => `${serial} ${instances}`);
     const serialsAgree =
@@ -53,26 +46,31 @@ const FORMAT: StateFormat<{ metrics: Assignment[] }> = {
 
 /** Gives each name and descriptor its ids for good, even after the metric has left the configuration. */
 export class MetricIds {
-  readonly #file: StateFile<{ metrics: Assignment[] }>;
+  readonly #file: IdFile<{ metrics: Assignment[] }>;
   readonly #assigned = new Map<string, Assignment>();
   readonly #serials = new Map<string, number>();
   #nextSlot = FIRST_CLUSTER * (MAX_ITEM + 1);
   #nextSerial = 1;
 
-  constructor(path: string, warn: (message: string) => void) {
-    this.#file = new StateFile(path, FORMAT, warn);
+  /** Throws `UnreadableState`. */
+  constructor(path: string, warn: (message: string) => void, onSaveFailure = warn) {
+    this.#file = new IdFile(path, FORMAT, warn, onSaveFailure);
     for (const assignment of this.#file.load()?.metrics ?? []) this.#record(assignment);
+  }
+
+  /** Why they cannot be saved. */
+  get failure(): string | undefined {
+    return this.#file.failure;
+  }
+
+  close(): void {
+    this.#file.close();
   }
 
   assign<Metric extends Described>(metrics: readonly Metric[]): [Metric, Assignment][] {
     const before = this.#assigned.size;
     const pairs = metrics.map((metric): [Metric, Assignment] => [metric, this.#assignmentFor(metric)]);
-    if (this.#assigned.size > before) {
-      // At once, so that no client learns an id that a crash could undo; then through to the disk.
-      const state = { metrics: [...this.#assigned.values()] };
-      this.#file.saveNow(state);
-      void this.#file.save(state);
-    }
+    if (this.#assigned.size > before) this.#file.save({ metrics: [...this.#assigned.values()] });
     return pairs;
   }
 

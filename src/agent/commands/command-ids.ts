@@ -1,7 +1,10 @@
 import { closeSync, constants, openSync, readSync } from 'node:fs';
-import { StateFile, type StateFormat } from '../../os/state-file.js';
+import { IdFile } from '../../os/id-file.js';
+import { UnreadableState, type StateFormat } from '../../os/state-file.js';
 
 const MAX_ID = 2 ** 31 - 1;
+/** Far above the ids that have been saved. */
+const FIRST_PASSING_ID = 2 ** 30;
 const MAX_STOCK_FILE_BYTES = 2 ** 20;
 
 type Pairs = [name: string, id: number][];
@@ -25,38 +28,54 @@ export const COMMAND_IDS_FORMAT: StateFormat<{ commands: Pairs }> = {
 
 /** Gives each command name one instance id for good. A name new to us inherits the id that the stock agent saved. */
 export class CommandIds {
-  readonly #file: StateFile<{ commands: Pairs }>;
-  readonly #ids: Map<string, number>;
+  /** Undefined if the file cannot be read. Ids then last only until the agent stops, and nothing is saved. */
+  #file: IdFile<{ commands: Pairs }> | undefined;
+  #ids: Map<string, number> | undefined;
 
   constructor(
     path: string,
     private readonly stockPath: string,
-    warn: (message: string) => void,
+    private readonly warn: (message: string) => void,
   ) {
-    this.#file = new StateFile(path, COMMAND_IDS_FORMAT, warn);
-    this.#ids = new Map(this.#file.load()?.commands);
+    this.#file = new IdFile(path, COMMAND_IDS_FORMAT, warn);
   }
 
+  /** The first call reads the file. */
   idsFor(names: readonly string[]): ReadonlyMap<string, number> {
-    const newNames = names.filter((name) => !this.#ids.has(name));
+    this.#ids ??= new Map(this.#load());
+    const ids = this.#ids;
+    const newNames = names.filter((name) => !ids.has(name));
     if (newNames.length === 0) return this.#ids;
-    const stock = readStockIds(this.stockPath);
+    const stock = this.#file ? readStockIds(this.stockPath) : new Map<string, number>();
     const taken = new Set(this.#ids.values());
     // Old archives know the stock ids by their names, so a fresh id avoids those too.
     const reserved = new Set(stock.values());
-    let fresh = 0;
+    let fresh = this.#file ? 0 : FIRST_PASSING_ID;
     for (const name of newNames) {
       while (taken.has(fresh) || reserved.has(fresh)) fresh++;
       const inherited = stock.get(name);
       const id = inherited === undefined || taken.has(inherited) ? fresh : inherited;
       taken.add(id);
-      this.#ids.set(name, id);
+      ids.set(name, id);
     }
-    // At once, so that no client learns an id that a crash could undo; then through to the disk.
-    const state = { commands: [...this.#ids] };
-    this.#file.saveNow(state);
-    void this.#file.save(state);
-    return this.#ids;
+    this.#file?.save({ commands: [...ids] });
+    return ids;
+  }
+
+  close(): void {
+    this.#file?.close();
+  }
+
+  #load(): Pairs | undefined {
+    try {
+      return this.#file?.load()?.commands;
+    } catch (error) {
+      if (!(error instanceof UnreadableState)) throw error;
+      this.warn(
+        `${error.message}; commands have other instance ids until the agent restarts and can read it`,
+      );
+      return (this.#file = undefined);
+    }
   }
 }
 

@@ -41,6 +41,6 @@ export class CommandInstance {
   }
 }
 
-export function isFailure({ state, status }: Ending): boolean {
-  return state === 'exited' ? status !== 0 : state !== 'stopped';
+export function isFailure({ state, status, isVerdict }: Ending): boolean {
+  return state === 'exited' ? status !== 0 && !isVerdict : state !== 'stopped';
 }

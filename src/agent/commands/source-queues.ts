@@ -1,3 +1,4 @@
+import { failedToStart } from '../../process/ending.js';
 import { LineQueue } from '../../queue/line-queue.js';
 import type { SourceObserver } from '../always-on/sources.js';
 import { auditEnd, auditStart, rightsOf } from '../audit.js';
@@ -13,10 +14,13 @@ export class SourceQueues {
   constructor(
     private readonly registry: Registry,
     private readonly services: RunServices,
+    private readonly onReader: (instance: CommandInstance) => void,
   ) {}
 
   subscribe(instance: CommandInstance): Subscription {
-    return new Subscription(instance, this.#queueOf(instance), this.services);
+    const subscription = new Subscription(instance, this.#queueOf(instance), this.services);
+    this.onReader(instance);
+    return subscription;
   }
 
   /** What the sources report to. */
@@ -36,7 +40,22 @@ export class SourceQueues {
       this.registry.find(command.name)?.countEnd(ending);
       auditEnd(this.services.log, { command: command.name, ...rightsOf(command) }, ending);
     },
-    failed: ({ name }, ending) => this.registry.find(name)?.countOutcome(ending),
+    isWatched: ({ name }) => {
+      const instance = this.registry.find(name);
+      return !!instance && (this.#queues.get(instance)?.readerCount ?? 0) > 0;
+    },
+    unwatched: ({ name }, counts) => {
+      const output = this.registry.find(name)?.output;
+      if (output) for (const key of ['lines', 'bytes', 'split'] as const) output[key] += counts[key];
+    },
+    notice: ({ name, action }, message, isFailure) => {
+      const instance = this.registry.find(name);
+      this.services.log.runs.warn({ command: name }, message);
+      if (!instance || !isFailure) return;
+      // Following has no exit status of its own.
+      if (action.kind === 'follow') instance.countOutcome(failedToStart(message));
+      else instance.failures++;
+    },
   };
 
   #queueOf(instance: CommandInstance): LineQueue {

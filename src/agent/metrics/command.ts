@@ -39,11 +39,18 @@ export const commandMetrics: MetricGroup = (agent) => {
       2,
       'failures',
       COUNTER,
-      'Runs that neither exited with 0 nor were stopped, and files that could not be followed',
+      "Runs that neither exited with 0 nor were stopped, and each problem with a source's files, worker or state",
       (instance) => instance.failures,
     ),
     metric(3, 'refused', COUNTER, 'Stores refused', (instance) => instance.refused),
-    metric(4, 'lines', COUNTER, 'Lines printed', ({ output }) => output.lines),
+    // Where there are metrics it is saved with them, as `unmatched` is, so that the two can be compared.
+    metric(
+      4,
+      'lines',
+      COUNTER,
+      'Lines printed',
+      (instance) => (agent.extractionCounts(instance) ?? instance.output).lines,
+    ),
     metric(5, 'bytes', BYTES, "Bytes printed: each line's length plus one", ({ output }) => output.bytes),
     metric(
       6,

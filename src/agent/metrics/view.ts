@@ -1,4 +1,5 @@
 import type { Metric } from '../../pmda/index.js';
+import type { LineCounts } from '../../series/delta.js';
 import type { Sessions } from '../clients/sessions.js';
 import type { CommandInstance } from '../commands/instance.js';
 import type { Registry } from '../commands/registry.js';
@@ -11,7 +12,7 @@ export interface AgentView {
   readonly stores: StoreHandler;
   readonly memoryBytes: number;
   clientCount(): number;
-  extractionCounts(instance: CommandInstance): { unmatched: number; skipped: number } | undefined;
+  extractionCounts(instance: CommandInstance): LineCounts | undefined;
 }
 
 export type MetricGroup = (agent: AgentView) => Metric[];

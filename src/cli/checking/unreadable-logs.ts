@@ -4,8 +4,7 @@ import { warningAt, type Problem } from '../../config/problem.js';
 import { messageOf } from '../../model/errors.js';
 import { findUser } from '../../os/accounts.js';
 import { unreadableBy } from '../../process/readable.js';
-import { findMatches } from '../../sources/follow/finder.js';
-import { parseGlob } from '../../sources/follow/glob.js';
+import { Finder } from '../../follow/finder.js';
 
 interface Follower {
   readonly command: Command;
@@ -17,7 +16,7 @@ export async function unreadableLogWarnings(commands: readonly Command[]): Promi
   if (process.geteuid?.() !== 0) return [];
   const byUser = new Map<string, Follower[]>();
   for (const command of commands) {
-    const paths = command.action.kind === 'follow' ? pathsToRead(command.action.pattern) : [];
+    const paths = command.action.kind === 'follow' ? pathsToRead(command.action.patterns) : [];
     if (paths.length === 0) continue;
     const followers = byUser.get(command.user) ?? [];
     followers.push({ command, paths });
@@ -29,15 +28,11 @@ export async function unreadableLogWarnings(commands: readonly Command[]): Promi
 }
 
 /** The files that match now, after the folders that a wildcard has to list on the way to them. */
-function pathsToRead(pattern: string): string[] {
-  try {
-    const { matches, consulted } = findMatches(parseGlob(pattern), () => {});
-    const onTheWay = new Set(matches.flatMap(({ path }) => [path, ...foldersAbove(path)]));
-    return consulted.filter((path) => onTheWay.has(path));
-  } catch {
-    // A pattern that cannot be followed at all has a warning of its own.
-    return [];
-  }
+function pathsToRead(patterns: readonly string[]): string[] {
+  // A pattern that cannot be followed at all has a warning of its own.
+  const { matches, consulted } = new Finder(patterns, [], () => {});
+  const onTheWay = new Set(matches.flatMap(({ path }) => [path, ...foldersAbove(path)]));
+  return consulted.filter((path) => onTheWay.has(path));
 }
 
 const foldersAbove = (path: string): string[] =>

@@ -8,7 +8,7 @@ import { checkRights, deploy } from '../../install/deploy.js';
 import { agentFolder, installedAgent } from '../../install/status.js';
 import { PACKAGE_ROOT, packageVersion } from '../../os/package-info.js';
 import { pcpSetting } from '../../os/pcp-conf.js';
-import { followWarnings } from '../../sources/follow/path-warnings.js';
+import { followWarnings } from '../../follow/path-warnings.js';
 import { namedConfigPath, planDeployment } from './plan.js';
 import { askForCommands } from './questions.js';
 import type { Report } from './report.js';

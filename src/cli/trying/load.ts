@@ -41,7 +41,7 @@ export async function loadDraft(
 /** What `check` finds by comparing a command with this host. It matters only if the command is run. */
 export async function warningsFromHost(command: Command): Promise<Problem[]> {
   const { hostWarnings } = await import('../../config/host-warnings.js');
-  const { followWarnings } = await import('../../sources/follow/path-warnings.js');
+  const { followWarnings } = await import('../../follow/path-warnings.js');
   const { unreadableLogWarnings } = await import('../checking/unreadable-logs.js');
   return [
     ...(await hostWarnings([command], [])),

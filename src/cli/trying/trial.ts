@@ -1,4 +1,5 @@
 import { formatProblem } from '../../config/problem.js';
+import type { Findings } from '../../extract/diagnosis.js';
 import { Parser, type ParserOptions } from '../../extract/parser.js';
 import type { ExtractionSpec } from '../../extract/spec/spec.js';
 import { MAX_DURATION_MS, parseDuration } from '../../model/duration.js';
@@ -16,14 +17,17 @@ export interface TryOptions {
 }
 
 interface View extends Pick<ParserOptions, 'inspect'> {
-  readonly format: (totals: Totals) => string;
+  readonly format: (totals: Totals, findings?: Findings) => string;
 }
 
 async function viewForPeople(spec: ExtractionSpec): Promise<View> {
   const { Diagnosis } = await import('../../extract/diagnosis.js');
   const { formatReport } = await import('./report.js');
   const diagnosis = new Diagnosis(spec);
-  return { inspect: diagnosis, format: (totals) => formatReport(totals, diagnosis.findings()) };
+  return {
+    inspect: diagnosis,
+    format: (totals, findings = diagnosis.findings()) => formatReport(totals, findings),
+  };
 }
 
 /** A quantile or a distinct count then covers the whole trial. */
@@ -46,11 +50,12 @@ export async function tryCommand(name: string, options: TryOptions): Promise<voi
     process.stderr.write(`${formatProblem(warning)}\n`);
   }
   const { inspect, format }: View = json ? { format: formatJson } : await viewForPeople(command.extraction);
-  const report = (totals: Totals): void => void process.stdout.write(format(totals));
+  const report = (totals: Totals, findings?: Findings): void =>
+    void process.stdout.write(format(totals, findings));
 
   if (input === undefined) {
     const { runLive } = await import('./live.js');
-    if (!(await runLive(withoutWindows(command), { inspect, durationMs, report }))) process.exitCode = 1;
+    if (!(await runLive(withoutWindows(command), { durationMs, report }))) process.exitCode = 1;
     return;
   }
   // The clock stands still, so that `expire` hides nothing from a slow trial.

@@ -45,14 +45,20 @@ function* checkName(name: string, { metrics }: CommandKeys): Generator<Finding> 
   }
 }
 
-function* checkAction({ user, run, follow, env = {} }: CommandKeys): Generator<Finding> {
+function* checkAction({ user, run, follow, journal, unwrap, env = {} }: CommandKeys): Generator<Finding> {
   if (user === undefined) {
     yield { path: [], message: 'user is missing', hint: 'name the account to act as, such as user: nobody' };
   }
-  if (run === undefined && follow === undefined) {
+  if (journal) {
+    const [other] = Object.entries({ run, follow, unwrap }).find(([, given]) => given !== undefined) ?? [];
+    if (other)
+      yield { path: [other], message: `${other} does not go with journal`, hint: 'remove one of them' };
+  } else if (run === undefined && follow === undefined) {
     yield { path: [], message: 'run is missing', hint: 'add run: [program, argument], or follow: /a/file' };
   } else if (run !== undefined && follow !== undefined) {
     yield { path: ['follow'], message: 'a command cannot both run and follow', hint: 'make two commands' };
+  } else if (follow?.length === 0) {
+    yield { path: ['follow'], message: 'follow names no file', hint: 'write follow: /a/file' };
   } else if (run !== undefined && !(typeof run === 'string' ? run : run[0])?.trim()) {
     yield { path: ['run'], message: 'run names no program', hint: 'write run: [program, argument]' };
   }
@@ -62,10 +68,14 @@ function* checkAction({ user, run, follow, env = {} }: CommandKeys): Generator<F
   }
 }
 
-function* checkSchedule({ start, follow }: CommandKeys): Generator<Finding> {
+function* checkSchedule({ start, follow, journal }: CommandKeys): Generator<Finding> {
   if (typeof start !== 'object') return;
-  if (follow !== undefined) {
-    yield { path: ['start'], message: 'a followed file has no schedule', hint: 'remove start' };
+  if ((follow ?? journal) !== undefined) {
+    yield {
+      path: ['start'],
+      message: `${journal ? 'the journal' : 'a followed file'} has no schedule`,
+      hint: 'remove start',
+    };
   } else if ((start.every === undefined) === (start.cron === undefined)) {
     yield {
       path: ['start'],
@@ -89,9 +99,9 @@ function faultInCron(pattern: string): string | undefined {
 }
 
 function* checkIdleKeys(keys: CommandKeys): Generator<Finding> {
-  const follows = keys.follow !== undefined;
+  const follows = (keys.follow ?? keys.journal) !== undefined;
   const idle: [applies: boolean, idleKeys: Key[], where: string][] = [
-    [follows, PROCESS_KEYS, 'on a followed file'],
+    [follows, PROCESS_KEYS, keys.journal ? 'on the journal' : 'on a followed file'],
     [follows || keys.start !== undefined, REQUEST_KEYS, 'on an always-on source'],
     [!follows, ['from'], 'without follow'],
   ];
@@ -102,8 +112,8 @@ function* checkIdleKeys(keys: CommandKeys): Generator<Finding> {
   }
 }
 
-function* checkMetricsStart({ metrics, start, follow }: CommandKeys): Generator<Finding> {
-  if (!metrics || start !== undefined || follow !== undefined) return;
+function* checkMetricsStart({ metrics, start, follow, journal }: CommandKeys): Generator<Finding> {
+  if (!metrics || (start ?? follow ?? journal) !== undefined) return;
   yield {
     path: ['metrics'],
     message: 'metrics need start or follow',

@@ -66,13 +66,15 @@ export function parametersOf({ params = {} }: CommandKeys): Parameter[] {
   return Object.entries(params).map(([name, keys]) => ({ name, ...keys, type: keys?.type ?? 'string' }));
 }
 
-function actionOf({ run, follow, from = 'end' }: CommandKeys): Action | undefined {
-  if (run === undefined) return follow === undefined ? undefined : { kind: 'follow', pattern: follow, from };
+function actionOf({ run, follow, journal, from = 'end' }: CommandKeys): Action | undefined {
+  if (journal) return { kind: 'follow', patterns: [], journal: defined(journal), from };
+  if (run === undefined)
+    return follow === undefined ? undefined : { kind: 'follow', patterns: [follow].flat(), from };
   return typeof run === 'string' ? { kind: 'shell', text: run } : { kind: 'argv', argv: run };
 }
 
-function startOf({ start, follow }: CommandKeys): Start {
-  if (start === 'always' || follow !== undefined) return { kind: 'always' };
+function startOf({ start, follow, journal }: CommandKeys): Start {
+  if (start === 'always' || (follow ?? journal) !== undefined) return { kind: 'always' };
   if (start?.every !== undefined) return { kind: 'every', ms: start.every };
   return start?.cron === undefined ? { kind: 'request' } : { kind: 'cron', pattern: start.cron };
 }

@@ -94,12 +94,13 @@ export const ruleKeys = keys({
 type RuleKeys = z.output<typeof ruleKeys> & { readonly start?: unknown };
 
 /** Undefined for a command without `metrics`. Its other keys are passed over. */
-export function extractionOf(command: RuleKeys): ExtractionSpec | undefined {
+export function extractionOf(command: RuleKeys & { readonly journal?: object }): ExtractionSpec | undefined {
   const { metrics, multiline, remember, ...same } = pickRuleKeys(command);
   if (!metrics) return undefined;
   const specs = Object.entries(metrics).map(([name, given]) => [name, metricOf(given)] as const);
   return defined({
     ...same,
+    ...(command.journal && { unwrap: 'journal' as const }),
     multiline:
       typeof multiline === 'object'
         ? defined({ start: multiline.start, continues: multiline.continues, timeoutMs: multiline.timeout })

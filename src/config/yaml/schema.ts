@@ -37,6 +37,20 @@ const start = z.union(
 );
 
 /** Every key is optional here, so that a command with one bad key can still be checked for the rest. */
+const PRIORITY = '([0-7]|emerg|alert|crit|err|warning|notice|info|debug)';
+const journalName = text.regex(/^[^\0]+$/, 'a name');
+const journalNames = z.union([journalName, listOf(journalName)], 'a name, or a list of names');
+const journal = keys({
+  unit: journalNames.describe('Only the entries of these systemd units'),
+  identifier: journalNames.describe('Only the entries with these syslog identifiers, such as sshd'),
+  priority: text
+    .regex(
+      new RegExp(`^${PRIORITY}(\\.\\.${PRIORITY})?$`),
+      'a priority such as err, warning or 4, or a range such as err..info',
+    )
+    .describe('Only the entries of this priority or a more urgent one'),
+}).partial();
+
 export const commandKeys = keys({
   help: text.describe('What the command is for'),
   user: accountName.describe('The account that runs the command or reads the file'),
@@ -62,8 +76,13 @@ export const commandKeys = keys({
     'What a slow reader causes: the command waits, or lines are lost',
   ),
   start: start.describe('Runs the command without being asked'),
-  follow: absolutePath.describe('A file, or a glob of files, to follow in place of running a command'),
-  from: oneOf(['start', 'end']).describe('Where to begin in a followed file that exists already'),
+  follow: z
+    .union([absolutePath, listOf(absolutePath)], 'a path that starts with /, or a list of them')
+    .describe('A file, a glob of files or a list of these, to follow in place of running a command'),
+  journal: journal.describe("Follows systemd's journal in place of running a command; {} for all of it"),
+  from: oneOf(['start', 'end']).describe(
+    'Where to begin in a followed file that exists already, or in the journal',
+  ),
   ...ruleKeys.shape,
 }).partial();
 
@@ -76,7 +95,7 @@ export const fileKeys = keys({ commands: mapOf(z.unknown()).nullish() }).nullabl
 export function editorSchema(): object {
   const command = commandKeys.meta({
     required: ['user'],
-    oneOf: [{ required: ['run'] }, { required: ['follow'] }],
+    oneOf: [{ required: ['run'] }, { required: ['follow'] }, { required: ['journal'] }],
   });
   const file = keys({ commands: mapOf(command).nullish() }).meta({ title: 'pcp-pipe commands' });
   return z.toJSONSchema(file, { io: 'input', target: 'draft-7' });

@@ -1,5 +1,6 @@
 import { isObject, parseDocument } from '../formats/json.js';
-import type { WRAPPERS } from '../spec/spec.js';
+import type { ExtractionSpec } from '../spec/spec.js';
+import { journalEntry } from './journal.js';
 
 /** What a record's wrapper says of it. The record's own fields hide these. */
 export type Envelope = Readonly<Record<string, string>>;
@@ -27,7 +28,18 @@ const MAX_ENVELOPE_LENGTH = 64;
 const shortText = (value: unknown): string =>
   typeof value === 'string' ? value.slice(0, MAX_ENVELOPE_LENGTH) : '';
 
-export const WRAPPER: Record<(typeof WRAPPERS)[number], Wrapper> = {
+const journal: Wrapper = {
+  holdsBytes: false,
+  miss: '',
+  unwrap(line) {
+    // `try` and `import` may also be given the messages alone.
+    const envelope = journalEntry(line) ?? {};
+    return { text: envelope.__CURSOR ? (envelope.MESSAGE ?? '') : line, isPartial: false, envelope };
+  },
+};
+
+export const WRAPPER: Record<NonNullable<ExtractionSpec['unwrap']>, Wrapper> = {
+  journal,
   docker: {
     holdsBytes: false,
     miss: "it is not an entry of Docker's json-file log",

@@ -22,10 +22,7 @@ export type { SpecProblem };
 
 /** Everything that is wrong with a well-typed spec. The engine takes only specs for which this has no error. */
 export function checkSpec(spec: ExtractionSpec): SpecProblem[] {
-  const unparsed = withGroupsOf(
-    withNames(withTemplateOf({ named: new Map() }, spec), spec.unwrap ? ENVELOPE_FIELDS : [], true),
-    spec.match,
-  );
+  const unparsed = withGroupsOf(withTemplateOf(envelopeFields(spec), spec), spec.match);
   const { problems, fields } = checkRows(spec, withFormat(unparsed, spec));
   return [
     ...checkRecords(spec),
@@ -43,6 +40,11 @@ export function checkSpec(spec: ExtractionSpec): SpecProblem[] {
       })),
     ),
   ];
+}
+
+function envelopeFields({ unwrap }: ExtractionSpec): KnownFields {
+  if (unwrap === 'journal') return { named: new Map(), others: 'text' };
+  return withNames({ named: new Map() }, unwrap ? ENVELOPE_FIELDS : [], true);
 }
 
 function withFormat(fields: KnownFields, { format, columns }: ExtractionSpec): KnownFields {

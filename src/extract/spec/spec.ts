@@ -28,7 +28,8 @@ export interface RowKeys {
  */
 export interface ExtractionSpec extends RowKeys {
   readonly encoding?: string;
-  readonly unwrap?: (typeof WRAPPERS)[number];
+  /** `journal` is not typed, but comes with the key of that name. */
+  readonly unwrap?: (typeof WRAPPERS)[number] | 'journal';
   readonly multiline?: Multiline | 'all';
   readonly header?: string;
   readonly skip?: { readonly rows?: number; readonly tables?: number };

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { makeHostFolder } from '../../../scripts/private-pmcd.js';
 import { hasProgram, isRoot, start, tempFolder } from '../../support/programs.js';
-import { alwaysOnHost } from './always-on-host.js';
+import { BYSTANDERS, COUNT, alwaysOnHost } from './always-on-host.js';
 
 const canMount =
   isRoot &&
@@ -21,28 +21,39 @@ async function fuseMount() {
   return { backing, mountPoint, server };
 }
 
-test.skipIf(!canMount)('a hung mount holds up only the source that follows it', async () => {
-  const { backing, mountPoint, server } = await fuseMount();
-  writeFileSync(join(backing, 'far.log'), 'one\n');
-  const count = { from: 'start', metrics: { n: { type: 'count' } } };
-  const folder = makeHostFolder();
-  const host = await alwaysOnHost(
-    (log) => ({ near: { follow: log, ...count }, far: { follow: join(mountPoint, 'far.log'), ...count } }),
-    { folder, wrapper: ['nsenter', '--mount', '--target', `${server.pid}`, 'env', '-C', folder] },
-  );
-  await expect.poll(host.values).toEqual({ 'near.n': 0, 'far.n': 1 });
+test.skipIf(!canMount)(
+  'a hung mount holds up only the sources on it, however they came to be there',
+  async () => {
+    const { backing, mountPoint, server } = await fuseMount();
+    for (const name of ['open', 'busy', 'linked', 'late'])
+      writeFileSync(join(backing, `${name}.log`), 'one\n');
+    writeFileSync(join(backing, 'busy.log'), 'x\n'.repeat(2_000_000));
+    const far = (path) => ({ follow: path, from: 'start', ...COUNT });
+    const folder = makeHostFolder();
+    const link = join(folder, 'link.log');
+    const commands = (log) => ({
+      ...BYSTANDERS(log),
+      open: far(join(mountPoint, 'open.log')),
+      busy: far(join(mountPoint, 'busy.log')),
+      linked: far(link),
+    });
+    const wrapper = ['nsenter', '--mount', '--target', `${server.pid}`, 'env', '-C', folder];
+    const host = await alwaysOnHost(commands, { folder, wrapper });
+    await expect.poll(host.values).toMatchObject({ 'open.n': 1 });
+    expect(host.workers()).toHaveLength(2);
 
-  // It hangs while the agent is down, as a hang in the midst of a read cannot be guarded against.
-  const firstAgent = host.agentPid();
-  await host.halt();
-  await expect.poll(() => existsSync(`/proc/${firstAgent}/cwd`)).toBe(false);
-  server.kill('SIGSTOP');
-  appendFileSync(join(backing, 'far.log'), 'two\n');
-  await host.restart();
-  await expect.poll(() => JSON.stringify(host.log())).toContain(`${mountPoint} does not answer`);
-  host.append('a line\n');
-  await expect.poll(host.values).toEqual({ 'near.n': 1, 'far.n': 1 });
+    // With files open, in the midst of reads; under a symlink that the shared worker follows; and before a new source.
+    server.kill('SIGSTOP');
+    appendFileSync(join(backing, 'open.log'), 'two\n');
+    symlinkSync(join(mountPoint, 'linked.log'), link);
+    host.configure({ ...commands(host.logPath), late: far(join(mountPoint, 'late.log')) });
+    await expect.poll(() => host.warningsOf('open').join()).toContain(`${mountPoint} does not answer`);
+    await expect.poll(() => host.warningsOf('linked').join()).toContain('does not answer');
+    await host.expectUnhurt();
 
-  server.kill('SIGCONT');
-  await expect.poll(host.values).toEqual({ 'near.n': 1, 'far.n': 2 });
-});
+    server.kill('SIGCONT');
+    await expect
+      .poll(host.values)
+      .toEqual({ 'calm.n': 1, 'open.n': 2, 'busy.n': 2_000_000, 'linked.n': 1, 'late.n': 1 });
+  },
+);

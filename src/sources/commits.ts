@@ -1,0 +1,54 @@
+import { MAX_CHECKPOINTS } from '../follow/checkpoint.js';
+import type { FeedContext } from './feed.js';
+import { deltaCodec, type DeltaCodec } from './worker/delta-codec.js';
+import type { Assignment, Commit } from './worker/protocol.js';
+
+/** With room to spare above what a parser's own limits allow. */
+const MAX_REMEMBERED_KEYS = 100_000;
+
+/** What the jobs of files and of commands have in common: the rules that a task gets, and the way its commits are applied. */
+export class Commits {
+  #codec: DeltaCodec = deltaCodec({});
+
+  constructor(private readonly context: FeedContext) {}
+
+  /** Call it for each new task. */
+  rules(): Pick<Assignment, 'spec' | 'remembered'> {
+    const spec = this.context.spec();
+    this.#codec = deltaCodec(spec?.metrics ?? {});
+    return { spec, remembered: [...this.context.state.store.remembered] };
+  }
+
+  /** Throws for one that makes no sense. `alongside` is called in the same turn as the totals change. */
+  apply(commit: Commit, isCurrent: () => boolean, alongside: () => void): Promise<void> {
+    const { command, observer, state, activity } = this.context;
+    const { follow, output, notices, standing, findings } = commit;
+    const delta = this.#codec.decode(commit.delta);
+    if (
+      (state.checkpoints?.files.size ?? 0) > MAX_CHECKPOINTS ||
+      state.store.remembered.size > MAX_REMEMBERED_KEYS
+    ) {
+      if (follow?.forgotten.length === 0 || delta.remembered.size > 0) throw new Error('it keeps too much');
+    }
+    const hasCounted = delta.counts.lines + delta.changes.length + delta.remembered.size > 0;
+    const change = (): typeof follow | false => {
+      if (!isCurrent()) return false;
+      if (this.context.spec()) state.store.apply(delta);
+      if (hasCounted) activity.lastLineAt = Date.now();
+      activity.standing = standing ?? activity.standing;
+      this.noteTrouble(undefined);
+      for (const { message, isFailure } of notices) observer.notice(command, message, isFailure);
+      alongside();
+      activity.findings = findings ?? activity.findings;
+      return follow;
+    };
+    return state.commit(change, !hasCounted && !follow && !output?.hasEnded);
+  }
+
+  /** Each new cause is a failure. */
+  noteTrouble(message: string | undefined): void {
+    const { command, observer, activity } = this.context;
+    if (message !== undefined && message !== activity.trouble) observer.notice(command, message, true);
+    activity.trouble = message;
+  }
+}

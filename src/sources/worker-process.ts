@@ -1,0 +1,199 @@
+import { closeSync, readFileSync, statSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { constants } from 'node:os';
+import { join } from 'node:path';
+import { messageOf } from '../model/errors.js';
+import { parseShape } from '../model/shape.js';
+import type { Account } from '../os/accounts.js';
+import { openPipe } from '../os/descriptors.js';
+import { libc } from '../os/libc.js';
+import { PACKAGE_ROOT } from '../os/package-info.js';
+import { signalGroup, type Exit, type Program } from '../os/spawn.js';
+import { nextTurn } from '../os/turns.js';
+import { endingOf } from '../process/ending.js';
+import { ProcessGroup } from '../process/group.js';
+import { setprivPrefix, systemProgram } from '../process/privileges.js';
+import { openBreadcrumb, readBreadcrumb, type Breadcrumb } from './worker/breadcrumb.js';
+import { FrameDecoder, encodeFrame } from './worker/frames.js';
+import { HEARTBEAT_MS, MAX_REPORT_BYTES, report, type Commit, type Order } from './worker/protocol.js';
+
+const PROGRAM = join(PACKAGE_ROOT, 'dist/sources/worker/main.js');
+const HEAP_MIB = 512;
+/** Of commits that wait for their turn or for the disk. Past it, the worker waits. */
+const MAX_WAITING_BYTES = 8 * 2 ** 20;
+const STDERR_BYTES = 4096;
+const [F_SETPIPE_SZ, PIPE_BYTES] = [1031, 2 ** 20];
+
+/** In heartbeats. A worker that is starting, or that waits for a processor, gets longer. */
+const [SILENT_BEATS, PATIENT_BEATS] = [3, 10];
+/** In hundredths of a second, beyond those beats. No turn takes this long unless it cannot be interrupted. */
+const RUNAWAY_TICKS = 300;
+
+const fcntl = libc<(fd: number, command: number, value: number) => number>('int fcntl(int, int, int)');
+
+export interface WorkerFailure {
+  /** Follows "the worker". */
+  readonly message: string;
+  /** A `hang` waited for something, and a `crash` ended by itself or ran away. What came from outside is neither. */
+  readonly fault?: Breadcrumb & { readonly kind: 'hang' | 'crash' };
+  readonly stderr?: string;
+}
+
+/** One worker, from its launch until it fails or is killed. */
+export class WorkerProcess {
+  /** Settles when it has died, hung or talked nonsense. It has then been sent SIGKILL. */
+  readonly failure: Promise<WorkerFailure>;
+  /** It may never settle, if the worker is stuck in the kernel. */
+  readonly gone: Promise<void>;
+  hasSpoken = false;
+  readonly #group: ProcessGroup;
+  readonly #orders: Socket;
+  readonly #reports: Socket;
+  readonly #breadcrumb: number;
+  readonly #pulse: NodeJS.Timeout;
+  #announce: ((failure: WorkerFailure) => void) | undefined;
+  #isReaped = false;
+  #silence = { beats: 0, ticks: Infinity };
+  #isHeldBack = false;
+
+  /** `onCommit` throws for one that makes no sense, and settles when it has been applied. Throws if it cannot launch. */
+  constructor(
+    account: Account,
+    private readonly onCommit: (commit: Commit, bytes: Buffer) => Promise<void> | undefined,
+  ) {
+    const program = programFor(account);
+    const opened: number[] = [];
+    const pipe = (): ReturnType<typeof openPipe> => {
+      const ends = openPipe();
+      opened.push(ends.readFd, ends.writeFd);
+      return ends;
+    };
+    let onExit: (exit: Exit) => void;
+    const exited = new Promise<Exit>((resolve) => (onExit = resolve));
+    let stdin, stdout, stderr;
+    try {
+      [stdin, stdout, stderr] = [pipe(), pipe(), pipe()];
+      opened.push((this.#breadcrumb = openBreadcrumb()));
+      // A busy worker reads only between turns, and one command's flood must not keep the others' orders waiting.
+      fcntl(stdin.writeFd, F_SETPIPE_SZ, PIPE_BYTES);
+      const descriptors = [stdin.readFd, stdout.writeFd, stderr.writeFd, this.#breadcrumb];
+      this.#group = new ProcessGroup({ ...program, descriptors }, (exit) => onExit(exit));
+    } catch (error) {
+      for (const fd of opened) closeSync(fd);
+      throw error;
+    }
+    for (const fd of [stdin.readFd, stdout.writeFd, stderr.writeFd]) closeSync(fd);
+    this.#orders = new Socket({ fd: stdin.writeFd, readable: false }).on('error', () => {});
+    this.#reports = new Socket({ fd: stdout.readFd, writable: false });
+    this.failure = new Promise((resolve) => (this.#announce = resolve));
+    this.#pulse = setInterval(() => this.#checkPulse(), HEARTBEAT_MS);
+    this.#listen().catch((error: unknown) =>
+      this.#fail({ message: `talked nonsense (${messageOf(error)})` }),
+    );
+    const lastWords = startOf(new Socket({ fd: stderr.readFd, writable: false }));
+    this.gone = exited.then(async (exit) => {
+      this.#isReaped = true;
+      this.#group.dispose();
+      this.#noteExit(exit, await lastWords);
+    });
+  }
+
+  send(order: Order, attached?: readonly Buffer[]): void {
+    if (this.#announce) for (const part of encodeFrame(order, attached)) this.#orders.write(part);
+  }
+
+  /** Nothing is lost by it: a worker keeps nothing that cannot be had again. */
+  kill(message: string): void {
+    this.#fail({ message });
+  }
+
+  async #listen(): Promise<void> {
+    const decoder = new FrameDecoder(MAX_REPORT_BYTES);
+    let waitingBytes = 0;
+    for await (const chunk of this.#reports) {
+      for (const { message, bytes, size } of decoder.take(chunk as Buffer)) {
+        const checked = parseShape(report, message, 'a report is malformed');
+        this.hasSpoken = true;
+        this.#silence = { beats: 0, ticks: Infinity };
+        const applied =
+          checked.type === 'commit' && this.#announce ? this.onCommit(checked, bytes) : undefined;
+        if (!applied) continue;
+        waitingBytes += size;
+        void applied.then(() => (waitingBytes -= size));
+        this.#isHeldBack = true;
+        await (waitingBytes > MAX_WAITING_BYTES ? applied : nextTurn());
+        this.#isHeldBack = false;
+      }
+    }
+  }
+
+  /** It counts beats rather than time, so that a pause of the agent itself is not held against the worker. */
+  #checkPulse(): void {
+    if (this.#isHeldBack || ++this.#silence.beats < SILENT_BEATS) return;
+    const { state, ticks } = schedulingOf(this.#group.pid);
+    const { beats } = this.#silence;
+    this.#silence.ticks = Math.min(this.#silence.ticks, ticks);
+    if (/t/i.test(state)) this.#fail({ message: 'was stopped' });
+    else if (this.hasSpoken && ticks - this.#silence.ticks >= RUNAWAY_TICKS)
+      this.#fail({ message: 'ran away' }, 'crash');
+    else if (this.hasSpoken && state !== 'R') this.#fail({ message: 'does not answer' }, 'hang');
+    else if (beats >= PATIENT_BEATS) this.#fail({ message: 'does not answer' });
+  }
+
+  /** A worker that ends by itself says why first, be it Node's heap or our own fault. A signal from outside is silent. */
+  #noteExit(exit: Exit, stderr: string): void {
+    const message = endingOf(exit, undefined).message.replace('the command ', '');
+    const isOwnFault = 'code' in exit ? exit.code !== 0 : /fatal/i.test(stderr);
+    this.#fail({ message, stderr: stderr || undefined }, isOwnFault ? 'crash' : undefined);
+  }
+
+  #fail(failure: WorkerFailure, kind?: 'hang' | 'crash'): void {
+    if (!this.#announce) return;
+    this.#announce({ ...failure, fault: kind && { kind, ...readBreadcrumb(this.#breadcrumb) } });
+    this.#announce = undefined;
+    if (!this.#isReaped) signalGroup(this.#group.pid, constants.signals.SIGKILL);
+    clearInterval(this.#pulse);
+    closeSync(this.#breadcrumb);
+    this.#orders.destroy();
+    this.#reports.destroy();
+  }
+}
+
+function programFor(account: Account): Omit<Program, 'descriptors'> {
+  const { uid, gid, groups } = account;
+  // A checkout in someone's home is closed to root without this. The worker gives it up once it has loaded.
+  const toLoad = uid === 0 && statSync(PACKAGE_ROOT).uid !== 0 ? (['dac_read_search'] as const) : [];
+  const dropsItself = process.geteuid?.() === 0 && uid !== 0;
+  const prefix = dropsItself
+    ? [systemProgram('setpriv', 'util-linux'), '--no-new-privs', '--']
+    : setprivPrefix(account, toLoad);
+  const flags = [`--max-old-space-size=${HEAP_MIB}`, '--max-semi-space-size=2'];
+  const { TZ } = process.env;
+  return {
+    argv: [
+      ...prefix,
+      process.execPath,
+      ...flags,
+      PROGRAM,
+      JSON.stringify(dropsItself ? { uid, gid, groups } : null),
+    ],
+    env: TZ === undefined ? {} : { TZ },
+  };
+}
+
+/** Its state as `ps` shows it, and the processor time that it has had. */
+function schedulingOf(pid: number): { state: string; ticks: number } {
+  try {
+    const fields = readFileSync(`/proc/${pid}/stat`, 'latin1').replace(/.*\) /s, '').split(' ');
+    return { state: fields[0] ?? '', ticks: Number(fields[11]) + Number(fields[12]) };
+  } catch {
+    return { state: 'R', ticks: 0 };
+  }
+}
+
+/** Settles when every writer has gone. */
+function startOf(output: Socket): Promise<string> {
+  let text = '';
+  output.setEncoding('utf8').on('data', (more: string) => (text = (text + more).slice(0, STDERR_BYTES)));
+  return new Promise((resolve) => output.on('error', () => {}).on('close', () => resolve(text)));
+}

@@ -1,0 +1,49 @@
+import * as z from 'zod/mini';
+import { keyOf, valuesOf } from '../../model/series-key.js';
+import { count } from '../../model/shape.js';
+import { Change, type Delta } from '../../series/delta.js';
+import { kindOf } from '../../series/kinds/index.js';
+import { labelNames, type MetricSpecs } from '../../series/metric-spec.js';
+import { lineCounts } from '../../series/snapshot.js';
+
+const savedTotal = z.object({ value: z.string(), counts: z.optional(z.array(count)) });
+
+export const encodedDelta = z.object({
+  counts: lineCounts,
+  /** Each has its metric's position, its label values, `rows`, `lastRow` and its total. */
+  changes: z.array(z.tuple([count, z.array(z.string()), count, count, savedTotal])),
+  remembered: z.array(z.tuple([z.string(), z.nullable(z.string())])),
+});
+
+type EncodedDelta = z.infer<typeof encodedDelta>;
+
+export interface DeltaCodec {
+  encode(delta: Delta): EncodedDelta;
+  /** Throws for one that these metrics could not have given. */
+  decode(encoded: EncodedDelta): Delta;
+}
+
+export function deltaCodec(specs: MetricSpecs): DeltaCodec {
+  const metrics = Object.values(specs).map((spec) => ({
+    kind: kindOf(spec),
+    labels: labelNames(spec).length,
+  }));
+  return {
+    encode: ({ counts, changes, remembered }) => ({
+      counts,
+      changes: changes.map(({ metric, key, rows, lastRow, total }) => {
+        return [metric, valuesOf(key, metrics[metric]?.labels ?? 0), rows, lastRow, total.save()];
+      }),
+      remembered: [...remembered],
+    }),
+    decode: ({ counts, changes, remembered }) => ({
+      counts,
+      changes: changes.map(([metric, values, rows, lastRow, saved]) => {
+        const { kind, labels } = metrics[metric] ?? {};
+        if (!kind || values.length !== labels) throw new Error('a series belongs to no metric');
+        return Object.assign(new Change(metric, keyOf(values), kind.load(saved)), { rows, lastRow });
+      }),
+      remembered: new Map(remembered),
+    }),
+  };
+}

@@ -1,0 +1,587 @@
+import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { MAX_LINE_BYTES } from '../../src/lines/splitter.js';
+import { MAX_FOLLOWED_FILES } from '../../src/follow/finder.js';
+import { MAX_LISTED_NAMES } from '../../src/follow/folder.js';
+import { MAX_NEW_ROTATIONS } from '../../src/follow/survey.js';
+import { tempFolder } from '../support/programs.js';
+import { follow, followUntil } from './following.js';
+
+const { appendFileSync: append, renameSync: rename, truncateSync: truncate, writeFileSync: write } = fs;
+
+function logWith(text) {
+  const log = join(tempFolder(), 'app.log');
+  if (text !== undefined) write(log, text);
+  return log;
+}
+
+function copyAndTruncate(log, copy = `${log}.1`) {
+  fs.copyFileSync(log, copy);
+  truncate(log);
+}
+
+function pack(from, to) {
+  write(to, gzipSync(fs.readFileSync(from)));
+  fs.rmSync(from);
+}
+
+const openFiles = (log) =>
+  fs.readdirSync('/proc/self/fd').filter((fd) => {
+    const link = `/proc/self/fd/${fd}`;
+    return fs.existsSync(link) && fs.readlinkSync(link).startsWith(log);
+  }).length;
+
+describe('where reading starts', () => {
+  test('at the end of an existing file, but with the whole of a line under way', async () => {
+    const log = logWith('old\nhal');
+    const tail = await follow(log);
+    append(log, 'f\nnew\n');
+    await tail.gives(['half', 'new']);
+  });
+
+  test('at its start when asked', async () => {
+    await (await follow(logWith('old\n'), { from: 'start' })).gives(['old']);
+  });
+
+  test('at the start of a file that appears later, in a folder that does too', async () => {
+    const log = join(tempFolder(), 'later/app.log');
+    const tail = await follow(log);
+    await tail.settle();
+    fs.mkdirSync(dirname(log));
+    write(log, 'a\nb\n');
+    await tail.gives(['a', 'b']);
+    expect(tail.warnings).toEqual([]);
+  });
+
+  test('a line written in halves comes once, whole', async () => {
+    const log = logWith('');
+    const tail = await follow(log);
+    append(log, 'a\nfirst ');
+    await tail.gives(['a']);
+    append(log, 'second\n');
+    await tail.gives(['a', 'first second']);
+  });
+
+  test('a write is noticed without waiting for a scan', async () => {
+    const log = logWith('');
+    const tail = await follow(log, { timing: { scanMs: 2 ** 30 } });
+    for (const count of [1, 2, 3]) {
+      append(log, 'line\n');
+      await expect.poll(() => tail.lines().length).toBe(count);
+    }
+  });
+
+  test('a backlog comes a MiB at a time, with a pause after each', async () => {
+    const events = [];
+    const tail = await follow(logWith(`${'x'.repeat(99)}\n`.repeat(40_000)), {
+      from: 'start',
+      receive: (bytes) => events.push(bytes.length),
+      onTurn: () => events.push('pause'),
+    });
+    await tail.settle();
+    const betweenPauses = events
+      .join()
+      .split('pause')
+      .map((sizes) => sizes.split(',').reduce((a, b) => a + +b, 0));
+    expect(Math.max(...betweenPauses)).toBeLessThan(2 ** 20 + 100);
+    expect(betweenPauses.reduce((a, b) => a + b)).toBe(4_000_000);
+  });
+
+  test('a line past the limit comes in pieces', async () => {
+    const kinds = [];
+    await follow(logWith(`${'x'.repeat(MAX_LINE_BYTES + 1)}\na\n`), {
+      from: 'start',
+      receive: (bytes, kind) => kinds.push(kind),
+    });
+    await expect.poll(() => kinds).toEqual(['piece', 'rest', 'lines']);
+  });
+});
+
+// Each change is made in one synchronous step, so the follower sees only its outcome.
+const CHANGES = {
+  'rename and create, with unread lines': (log) => {
+    append(log, 'b\n');
+    rename(log, `${log}.1`);
+    write(log, 'c\n');
+  },
+  'a rename to an unrelated name': (log) => {
+    append(log, 'b\n');
+    rename(log, join(dirname(log), 'yesterday'));
+    write(log, 'c\n');
+  },
+  'two rotations': (log) => {
+    rename(log, `${log}.2`);
+    write(log, 'b\n');
+    rename(log, `${log}.1`);
+    write(log, 'c\n');
+  },
+  'copy and truncate, with unread lines': (log) => {
+    append(log, 'b\n');
+    copyAndTruncate(log);
+    append(log, 'c\n');
+  },
+  'copy and truncate, twice': (log) => {
+    copyAndTruncate(log, `${log}.2`);
+    append(log, 'b\n');
+    copyAndTruncate(log);
+    append(log, 'c\n');
+  },
+  'truncation and growth past the old size': (log) => write(log, 'b\nc\n'),
+  'a NUL hole after truncation': (log) => {
+    const fd = fs.openSync(log, 'r+');
+    truncate(log);
+    fs.writeSync(fd, 'b\nc\n', 2 ** 36 + 7);
+    fs.closeSync(fd);
+  },
+  'removal and a new file': (log) => {
+    fs.rmSync(log);
+    write(log, 'b\nc\n');
+  },
+  'a hole that makes the file a terabyte longer, in the middle of a line': (log) => {
+    append(log, 'b');
+    truncate(log, 2 ** 40);
+    append(log, 'c\n');
+  },
+  'NULs that were really written': (log) => append(log, `${'\0'.repeat(3_000_000)}b\n${'\0'.repeat(128)}c\n`),
+  'compression of a file with unread lines': (log) => {
+    append(log, 'b\n');
+    pack(log, `${log}.1.gz`);
+    write(log, 'c\n');
+  },
+  'two rotations, each compressed': (log) => {
+    pack(log, `${log}.2.gz`);
+    write(log, 'b\n');
+    pack(log, `${log}.1.gz`);
+    write(log, 'c\n');
+  },
+  'a copy of the renamed file': (log) => {
+    append(log, 'b\n');
+    rename(log, `${log}.tmp`);
+    write(log, 'c\n');
+    fs.copyFileSync(`${log}.tmp`, `${log}.1`);
+    fs.rmSync(`${log}.tmp`);
+  },
+  'rotation with compression': (log) => {
+    write(`${log}.1.gz`, gzipSync('a\n'));
+    fs.rmSync(log);
+    write(log, 'b\nc\n');
+  },
+};
+
+describe.each(['app.log', 'app.log*'])('following %s', (name) => {
+  async function afterLineA() {
+    const log = logWith('');
+    write(`${log}.9`, 'history\n');
+    const pattern = join(dirname(log), name);
+    const tail = await follow(pattern);
+    await tail.settle();
+    append(log, 'a\n');
+    await tail.gives(['a']);
+    return { log, pattern, tail };
+  }
+
+  test.each(Object.keys(CHANGES))('%s', async (change) => {
+    const { log, tail } = await afterLineA();
+    CHANGES[change](log);
+    await expect.poll(() => tail.lines().length).toBeGreaterThan(2);
+    await tail.settle();
+    expect(tail.lines().sort()).toEqual(['a', 'b', 'c']);
+  });
+
+  test.each(Object.keys(CHANGES))('%s, while stopped', async (change) => {
+    const { log, pattern, tail } = await afterLineA();
+    const checkpoint = await tail.stop();
+    CHANGES[change](log);
+    const next = await follow(pattern, { checkpoint });
+    await expect.poll(() => next.lines().sort()).toEqual(['b', 'c']);
+    await next.settle();
+    expect(next.lines()).toHaveLength(2);
+    await (await follow(pattern, { checkpoint: await next.stop() })).gives([]);
+  });
+
+  test('a copy is not counted while its original waits to be truncated', async () => {
+    const { log, tail } = await afterLineA();
+    fs.copyFileSync(log, `${log}.1`);
+    append(log, 'b\n');
+    await tail.gives(['a', 'b']);
+    truncate(log);
+    append(log, 'c\n');
+    await tail.gives(['a', 'b', 'c']);
+  });
+
+  test('a new file with the same content as the rotated one is counted', async () => {
+    const { log, tail } = await afterLineA();
+    rename(log, `${log}.2`);
+    write(`${log}.1`, 'a\n');
+    write(log, 'a\n');
+    await tail.gives(['a', 'a', 'a']);
+  });
+});
+
+describe('a file that lost its name', () => {
+  test('is read on, since its writer may not have reopened', async () => {
+    const log = logWith('');
+    const tail = await follow(log);
+    rename(log, `${log}.1`);
+    write(log, 'new\n');
+    await tail.gives(['new']);
+    append(`${log}.1`, 'late\n');
+    await tail.gives(['new', 'late']);
+  });
+
+  test('is closed once quiet, its last line given, and resumed if it comes back', async () => {
+    const log = logWith('');
+    const tail = await follow(log, { timing: { renamedMs: 30 } });
+    append(log, 'a\nunfinished');
+    rename(log, `${log}.1`);
+    await tail.gives(['a', 'unfinished']);
+    expect(openFiles(log)).toBe(0);
+    append(`${log}.1`, 'b\n');
+    rename(`${log}.1`, log);
+    await tail.gives(['a', 'unfinished', 'b']);
+  });
+
+  test('is not opened again at each later rotation, unless it has grown', async () => {
+    const log = logWith('');
+    const old = ['1', '2', '3'].map((suffix) => `${log}.${suffix}`);
+    const first = await follow(log, { timing: { renamedMs: 0 } });
+    for (const [index, name] of old.entries()) {
+      append(log, `${index}\n`);
+      await first.gives(['0', '1', '2'].slice(0, index + 1));
+      rename(log, name);
+    }
+    await expect.poll(() => openFiles(log)).toBe(0);
+    const checkpoint = await first.stop();
+    append(old[0], 'late\n');
+    for (const name of old) fs.utimesSync(name, 1000, 1000);
+    await (await follow(log, { checkpoint })).gives(['late']);
+    expect(openFiles(log)).toBe(1);
+  });
+
+  test('is closed sooner if it was removed', async () => {
+    const log = logWith('');
+    await follow(log, { timing: { removedMs: 30, renamedMs: Infinity } });
+    expect(openFiles(log)).toBe(1);
+    fs.rmSync(log);
+    await expect.poll(() => openFiles(log)).toBe(0);
+  });
+
+  test('a swapped symlink leads to the new target, and the old one is finished', async () => {
+    const log = logWith();
+    const [first, second] = [logWith(''), logWith('b\n')];
+    const point = (target) => execFileSync('ln', ['-sfn', target, log]);
+    point(first);
+    const tail = await follow(log);
+    point(second);
+    await tail.gives(['b']);
+    const checkpoint = await tail.stop();
+    append(first, 'a\n');
+    await (await follow(log, { checkpoint })).gives(['a']);
+  });
+});
+
+describe('after a restart', () => {
+  test('a line that was half written comes whole', async () => {
+    const log = logWith('a\nhal');
+    const tail = await follow(log, { from: 'start' });
+    await tail.gives(['a']);
+    const checkpoint = await tail.stop();
+    append(log, 'f\n');
+    await (await follow(log, { from: 'start', checkpoint })).gives(['half']);
+  });
+
+  test('a reused inode is read from its start, even under the same long banner', async () => {
+    const banner = '#'.repeat(1000);
+    const log = logWith(`${banner}\nold\n`);
+    const checkpoint = await (await follow(log)).stop();
+    // Rewriting in place is what a reused inode looks like, on any file system.
+    write(log, `${banner}\nnew\nnewer\n`);
+    await (await follow(log, { checkpoint })).gives([banner, 'new', 'newer']);
+  });
+
+  test('a file that appeared meanwhile is read from its start', async () => {
+    const log = logWith();
+    const checkpoint = await (await follow(log)).stop();
+    write(log, 'a\n');
+    await (await follow(log, { checkpoint })).gives(['a']);
+  });
+
+  test('a file whose file system comes late is resumed', async () => {
+    const log = logWith('old\n');
+    const away = join(tempFolder(), 'away');
+    const checkpoint = await (await follow(log)).stop();
+    rename(log, away);
+    const tail = await follow(log, { checkpoint });
+    await tail.settle();
+    append(away, 'a\n');
+    rename(away, log);
+    await tail.gives(['a']);
+  });
+
+  test('a wider pattern resumes known files, and skips the history of the others', async () => {
+    const log = logWith('');
+    const checkpoint = await (await follow(log)).stop();
+    append(log, 'a\n');
+    write(join(dirname(log), 'other.log'), 'history\n');
+    await (await follow(join(dirname(log), '*.log'), { checkpoint })).gives(['a']);
+  });
+});
+
+describe('globs', () => {
+  test('a new match is read from its start, even with the content of another', async () => {
+    const folder = tempFolder();
+    for (const site of ['a', 'b']) fs.mkdirSync(join(folder, site));
+    write(join(folder, 'a/one.log'), 'same\n');
+    const tail = await follow(join(folder, '*/*.log'));
+    for (const name of ['b/two.log', 'b/no.txt', 'b/.hidden.log']) write(join(folder, name), 'same\n');
+    await tail.gives(['same']);
+  });
+
+  test('a file with two matching names is read once', async () => {
+    const log = logWith('a\n');
+    fs.symlinkSync(log, `${log}.current`);
+    await (await follow(`${log}*`, { from: 'start' })).gives(['a']);
+  });
+
+  test('one file past the limit is refused, until it goes', async () => {
+    const log = logWith('a\n');
+    for (let n = 0; n < MAX_FOLLOWED_FILES; n++) write(`${log}x${n}`, '');
+    const tail = await follow(`${log}*`, { from: 'start' });
+    await tail.gives([]);
+    expect(tail.warnings).toEqual([`cannot follow ${log}*: matches more than 1000 files`]);
+    fs.rmSync(`${log}x0`);
+    await tail.gives(['a']);
+  });
+
+  test.each([
+    ['matches more than 1000 files', MAX_FOLLOWED_FILES, '.log'],
+    ['its folders hold more than 100000 names', MAX_LISTED_NAMES, '.txt'],
+  ])('when it %s, a file that was followed before goes on', async (limit, count, extension) => {
+    const log = logWith('');
+    const pattern = join(dirname(log), '*.log');
+    const checkpoint = await followUntil([], pattern);
+    // Links are quicker to make than files, but an inode can have only so many.
+    for (let n = 0; n < count; n++) {
+      if (n % 50_000 === 0) write(`${log}x${n}${extension}`, 'other\n');
+      else fs.linkSync(`${log}x${n - (n % 50_000)}${extension}`, `${log}x${n}${extension}`);
+    }
+    append(log, 'a\n');
+    const tail = await follow(pattern, { checkpoint, timing: { scanMs: 2 ** 30 } });
+    await expect.poll(tail.lines).toEqual(['a']);
+    expect(tail.warnings).toEqual([`cannot follow ${pattern}: ${limit}`]);
+  });
+
+  test('a list follows what any of its patterns matches, once', async () => {
+    const [one, other] = [logWith('a\n'), logWith('b\n')];
+    const tail = await follow([one, `${one}*`, other], { from: 'start' });
+    await expect.poll(() => tail.lines().sort()).toEqual(['a', 'b']);
+    await tail.settle();
+    expect(tail.lines()).toHaveLength(2);
+  });
+
+  test('of 1,000 files, each truncated three times, every line comes once', async () => {
+    const folder = tempFolder();
+    const logs = Array.from({ length: MAX_FOLLOWED_FILES }, (_, n) => join(folder, `site${n}.log`));
+    const round = (n) => logs.map((log) => (append(log, `${log} ${n}\n`), `${log} ${n}`));
+    const rotate = (n) => logs.forEach((log) => copyAndTruncate(log, `${log}.${n}`));
+    const written = round(0);
+    const first = await follow(join(folder, '*.log'), { from: 'start' });
+    for (const n of [1, 2]) {
+      await expect.poll(() => first.lines().length).toBe(written.length);
+      rotate(n);
+      written.push(...round(n));
+    }
+    await expect.poll(() => first.lines().length).toBe(written.length);
+    const checkpoint = await first.stop();
+    written.push(...round(3));
+    rotate(3);
+    written.push(...round(4));
+    const next = await follow(join(folder, '*.log'), { checkpoint });
+    await expect.poll(() => next.lines().length).toBe(2 * logs.length);
+    await (await follow(join(folder, '*.log'), { checkpoint: await next.stop() })).gives([]);
+    expect([...first.lines(), ...next.lines()].sort()).toEqual(written.sort());
+    expect([...first.warnings, ...next.warnings]).toEqual([]);
+  });
+});
+
+describe.each([
+  ['app.log', 'app-8080.log'],
+  ['worker', 'worker-2'],
+  ['worker', 'worker.2'],
+])('beside %s, a live %s', (name, neighbour) => {
+  test.each(['before', 'after'])('that came %s the start is no rotation', async (when) => {
+    const folder = tempFolder();
+    const [log, other] = [join(folder, name), join(folder, neighbour)];
+    write(log, 'a\n');
+    if (when === 'before') write(other, 'theirs\n');
+    const tail = await follow(log, { from: 'start' });
+    append(other, 'theirs\n');
+    await tail.gives(['a']);
+    rename(log, `${log}.1`);
+    write(log, 'b\n');
+    append(other, 'theirs\n');
+    await tail.gives(['a', 'b']);
+    const checkpoint = await tail.stop();
+    copyAndTruncate(log, `${log}-20260131`);
+    append(other, 'theirs\n');
+    await followUntil([], log, { checkpoint });
+  });
+});
+
+describe('where every line is alike', () => {
+  const lines = (count) => 'x\n'.repeat(count);
+
+  test('packed generations are told apart by their order', async () => {
+    const log = logWith(lines(300));
+    const tail = await follow(log, { from: 'start', timing: { renamedMs: 0 } });
+    rename(log, `${log}.1`);
+    write(log, lines(200));
+    await tail.gives(Array(500).fill('x'));
+    const checkpoint = await tail.stop();
+    fs.rmSync(`${log}.1`);
+    append(log, lines(5));
+    pack(log, `${log}.2.gz`);
+    write(`${log}.1`, lines(400));
+    write(log, lines(7));
+    await followUntil(Array(412).fill('x'), log, { checkpoint });
+  });
+});
+
+describe('a clock that is set', () => {
+  const DAY_MS = 86_400_000;
+  const shiftClock = (ms) => {
+    const realNow = Date.now;
+    const spy = vi.spyOn(Date, 'now').mockImplementation(() => realNow() + ms);
+    onTestFinished(() => spy.mockRestore());
+    return () => spy.mockRestore();
+  };
+  const rotateTwice = (log) => {
+    append(log, 'b\n');
+    rename(log, `${log}.2`);
+    write(`${log}.1`, 'c\n');
+    write(log, 'd\n');
+  };
+  function withHistory() {
+    const log = logWith();
+    for (const hours of [3, 2]) {
+      write(`${log}.${hours + 5}`, 'history\n');
+      fs.utimesSync(`${log}.${hours + 5}`, 0, Date.now() / 1000 - hours * 3600);
+    }
+    write(log, 'a\n');
+    return log;
+  }
+
+  test.each([DAY_MS, -DAY_MS])(
+    'off by %i ms for a while loses no later file, and finds no old one',
+    async (ms) => {
+      const log = withHistory();
+      const tail = await follow(log, { from: 'start' });
+      const restore = shiftClock(ms);
+      write(`${log}x`, '');
+      await tail.gives(['a']);
+      restore();
+      const checkpoint = await tail.stop();
+      rotateTwice(log);
+      const next = await follow(log, { checkpoint });
+      await next.settle();
+      expect(next.lines().sort()).toEqual(['b', 'c', 'd']);
+    },
+  );
+
+  test('back after the last save loses no file', async () => {
+    const log = withHistory();
+    const restore = shiftClock(DAY_MS);
+    const checkpoint = await followUntil(['a'], log, { from: 'start' });
+    restore();
+    expect(checkpoint.seenUntil).toBeGreaterThan(Date.now());
+    rotateTwice(log);
+    const next = await follow(log, { checkpoint });
+    await next.settle();
+    expect(next.lines().sort()).toEqual(['b', 'c', 'd']);
+  });
+});
+
+describe('lines that cannot be had', () => {
+  test.each([
+    ['moved to another folder', (log) => rename(log, join(tempFolder(), 'app.log.1'))],
+    ['truncated', (log) => truncate(log)],
+    ['packed with xz', (log) => (write(`${log}.1.xz`, '\xfd7zXZ'), fs.rmSync(log))],
+  ])('as their file was %s, are reported once', async (_, lose) => {
+    const log = logWith('a\n');
+    const checkpoint = await followUntil(['a'], log, { from: 'start' });
+    append(log, 'lost\n');
+    lose(log);
+    write(log, 'c\n');
+    const tail = await follow(log, { checkpoint });
+    await tail.gives(['c']);
+    expect(tail.warnings).toEqual([expect.stringContaining(`lines of ${log} may be lost`)]);
+    await followUntil([], log, { checkpoint: await tail.stop() });
+  });
+
+  test('as a gzip file is damaged, are reported, and those before the damage count', async () => {
+    const log = logWith('');
+    const checkpoint = await followUntil([], log);
+    fs.rmSync(log);
+    write(`${log}.1.gz`, gzipSync('a\n').subarray(0, -4));
+    write(log, '');
+    const tail = await follow(log, { checkpoint });
+    await tail.gives(['a']);
+    expect(tail.warnings).toEqual([`cannot follow ${log}.1.gz: unexpected end of file`]);
+  });
+
+  test('past the limit on rotated files, are the oldest', async () => {
+    const log = logWith('');
+    const checkpoint = await followUntil([], log);
+    const now = Date.now() / 1000;
+    rename(log, `${log}.0`);
+    for (let n = 1; n <= MAX_NEW_ROTATIONS + 1; n++) write(`${log}.${n}`, `${n}\n`);
+    fs.utimesSync(`${log}.1`, now, now - 1);
+    const tail = await follow(log, { checkpoint });
+    await expect.poll(() => tail.lines().length).toBe(MAX_NEW_ROTATIONS);
+    expect(openFiles(log)).toBeLessThanOrEqual(100);
+    expect(tail.lines()).not.toContain('1');
+    expect(tail.warnings).toEqual([expect.stringContaining('than the limit of 1000 for one log')]);
+  });
+});
+
+test.each(['app.log', '*.log'])(
+  'while %s is idle scans stop, and any change brings them back',
+  async (name) => {
+    const log = logWith();
+    const tail = await follow(join(dirname(log), name), { timing: { calmLooks: Infinity, removedMs: 0 } });
+    const lines = [];
+    const create = (text) => (fs.rmSync(log, { force: true }), write(log, text));
+    for (const change of [create, create, (text) => write(log, text)]) {
+      let scans;
+      const scansSinceLastPoll = () => -scans + (scans = tail.scans());
+      await expect.poll(scansSinceLastPoll, { interval: 100 }).toBe(0);
+      change(`${lines.push(String(lines.length + 1))}\n`);
+      await expect.poll(tail.lines).toEqual(lines);
+    }
+  },
+);
+
+test('absence is told once each time, but not while a rotated file is still read', async () => {
+  const log = logWith();
+  const tail = await follow(log, { timing: { removedMs: 0 } });
+  await tail.settle();
+  expect(tail.notes).toEqual([`no file matches ${log}; waiting for one`]);
+  write(log, 'a\n');
+  await tail.gives(['a']);
+  fs.renameSync(log, `${log}.1`);
+  await tail.settle();
+  expect(tail.notes).toEqual([`no file matches ${log}; waiting for one`]);
+  fs.rmSync(`${log}.1`);
+  await expect.poll(() => tail.notes.length).toBe(2);
+});
+
+test('a FIFO is refused, once, without blocking', async () => {
+  const log = logWith();
+  execFileSync('mkfifo', [log]);
+  const tail = await follow(log);
+  await tail.settle();
+  expect(tail.warnings).toEqual([`cannot follow ${log}: not a regular file`]);
+});
