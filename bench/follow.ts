@@ -1,4 +1,4 @@
-// What always-on sources cost the agent: memory and CPU while files lie idle, and the time to answer under a flood.
+// What always-on sources cost the agent and its worker: memory and CPU while files lie idle, and the time to answer under a flood.
 import { deepStrictEqual } from 'node:assert';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
@@ -7,7 +7,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { connectPipeClient, type PipeClient } from '../scripts/pipe-client.js';
 import { startPipeHost, type PipeHost } from '../scripts/pipe-host.js';
 import { makeHostFolder } from '../scripts/private-pmcd.js';
-import { bareNodeMiB, cpuNs, memoryMiB, report, type Comparison } from './measure.js';
+import { bareNodeMiB, familyCpuNs, memoryMiB, report, workersOf, type Comparison } from './measure.js';
 
 const FILES = 50;
 /** Long enough for V8 to finish tidying up after the start. */
@@ -19,7 +19,6 @@ const FETCHES = 200;
 const BACKLOG_BYTES = 400 * 2 ** 20;
 
 const metrics = { lines: { type: 'count' } };
-// As root, another user, so that the cost of changing rights is measured too.
 const user = process.getuid?.() === 0 ? 'nobody' : userInfo().username;
 
 type Commands = Record<string, object>;
@@ -45,9 +44,9 @@ async function withAgent<Result>(
 function idlePercent(commandsFor: (logs: string[]) => Commands, expectedLines: number): Promise<number> {
   return withAgent(commandsFor, async (host, client, logs) => {
     await delay(SETTLE_MS);
-    const before = cpuNs(host.agentPid());
+    const before = familyCpuNs(host.agentPid());
     await delay(IDLE_MS);
-    const percent = (cpuNs(host.agentPid()) - before) / (IDLE_MS * 1e4);
+    const percent = (familyCpuNs(host.agentPid()) - before) / (IDLE_MS * 1e4);
 
     // Idle must not mean deaf.
     for (const log of logs) appendFileSync(log, 'new\n');
@@ -99,10 +98,18 @@ const idle = (measure: string, ours: number): Comparison => ({
   by: 'difference',
   target: 0.5,
 });
-const startedMiB = await withAgent(
+const [agentMiB = NaN, workerMiB = NaN] = await withAgent(
   ([follow]) => ({ app: { user, follow, metrics } }),
-  (host) => delay(1000).then(() => memoryMiB(host.agentPid())),
+  (host) =>
+    delay(1000).then(() => [host.agentPid(), ...workersOf(host.agentPid())].map((pid) => memoryMiB(pid))),
 );
+const besideNode = {
+  unit: 'MiB',
+  peerName: 'bare Node',
+  peer: await bareNodeMiB(),
+  by: 'difference',
+  target: 15,
+} as const;
 const open = { user, allow: 'everyone', metrics };
 const running = (run: string[]) => () => ({ source: { ...open, run, start: 'always' } });
 const backlog = ([follow = '']: string[]): Commands => {
@@ -126,15 +133,8 @@ const flooded = async (what: string, fetchOnce: Fetch): Promise<Comparison[]> =>
   ];
 };
 report('Always-on sources', [
-  {
-    measure: 'Idle memory, one followed file',
-    unit: 'MiB',
-    ours: startedMiB,
-    peerName: 'bare Node',
-    peer: await bareNodeMiB(),
-    by: 'difference',
-    target: 15,
-  },
+  { ...besideNode, measure: "The agent's idle memory, one followed file", ours: agentMiB },
+  { ...besideNode, measure: "Its worker's", ours: workerMiB },
   idle(`${FILES} idle files, a command each`, separate),
   idle(`${FILES} idle files, one glob`, glob),
   ...(await flooded('a metric', (client) => client.value('metrics.source.lines'))),

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import Table from 'cli-table3';
+import { listProcesses, type ProcessInfo } from '../src/install/processes.js';
 import { libc } from '../src/os/libc.js';
 
 export interface Comparison {
@@ -11,9 +12,9 @@ export interface Comparison {
   readonly ours: number;
   readonly peerName: string;
   readonly peer: number;
-  /** `ratio` is ours over the peer's; `difference` is ours less the peer's. */
-  readonly by?: 'ratio' | 'difference';
-  /** The most that the ratio or difference may be. */
+  /** `ratio` is ours over the peer's; `difference` is ours less the peer's; `size` is ours alone. */
+  readonly by?: 'ratio' | 'difference' | 'size';
+  /** The most that this may be. */
   readonly target?: number;
 }
 
@@ -30,6 +31,24 @@ export function cpuNs(pid: number): number {
   if (getCpuClock(pid, clock) !== 0 || getTime(clock[0] ?? 0, time) !== 0)
     throw new Error(`no process ${pid}`);
   return Number(time[0]) * 1e9 + Number(time[1]);
+}
+
+/** The agent's workers. */
+export function workersOf(agent: number): number[] {
+  const isWorker = ({ parent, argv }: ProcessInfo): boolean =>
+    parent === agent && argv.some((word) => word.endsWith('/worker/main.js'));
+  return listProcesses()
+    .filter(isWorker)
+    .map(({ pid }) => pid);
+}
+
+/** Of the agent, its workers, and its children that have ended. */
+export function familyCpuNs(agent: number): number {
+  const [userTicks = 0, systemTicks = 0] = readFileSync(`/proc/${agent}/stat`, 'utf8')
+    .split(' ')
+    .slice(15)
+    .map(Number);
+  return [agent, ...workersOf(agent)].reduce((sum, pid) => sum + cpuNs(pid), (userTicks + systemTicks) * 1e7);
 }
 
 /** A live process's resident memory, now or at its peak. */
@@ -53,9 +72,11 @@ export function report(title: string, rows: readonly Comparison[]): void {
   const head = ['Measure', 'Ours', 'Beside', 'Result', 'Target'];
   const table = new Table({ head, style: { head: [], border: [], compact: true } });
   for (const { measure, unit, ours, peerName, peer, by = 'ratio', target } of rows) {
-    const result = by === 'ratio' ? ours / peer : ours - peer;
+    const result = { ratio: ours / peer, difference: ours - peer, size: ours }[by];
     const show = (value: number): string =>
-      by === 'ratio' ? `${round(value)} x` : `${value < 0 ? '' : '+'}${round(value)} ${unit}`;
+      by === 'ratio'
+        ? `${round(value)} x`
+        : `${value < 0 || by === 'size' ? '' : '+'}${round(value)} ${unit}`;
     const verdict = target === undefined ? '' : `${show(target)}: ${result <= target ? 'met' : 'MISSED'}`;
     table.push([
       measure,

@@ -1,11 +1,11 @@
 // Usage: npm run soak [MINUTES]. Clients come and go, files reload and a log rotates throughout.
-// pmcd restarts during the first third; after that one agent runs on, so that a leak has time to show.
+// pmcd restarts during the first third; after that one agent and its worker run on, so that a leak has time to show.
 import assert from 'node:assert/strict';
 import { appendFileSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { median, memoryMiB } from '../bench/measure.js';
+import { median, memoryMiB, workersOf } from '../bench/measure.js';
 import { connectPipeClient, type PipeClient } from './pipe-client.js';
 import { startPipeHost } from './pipe-host.js';
 import { makeHostFolder } from './private-pmcd.js';
@@ -109,8 +109,10 @@ async function restartThenSample(): Promise<{ memory: number[]; descriptors: num
   const samples = { memory: [] as number[], descriptors: [] as number[] };
   for (let second = 0; second < (durationMs * 2) / 3 / 1000; second++) {
     await delay(1000);
-    samples.memory.push(memoryMiB(pid));
-    samples.descriptors.push(readdirSync(`/proc/${pid}/fd`).length);
+    const ofBoth = (measure: (pid: number) => number): number =>
+      [pid, ...workersOf(pid)].reduce((sum, one) => sum + measure(one), 0);
+    samples.memory.push(ofBoth(memoryMiB));
+    samples.descriptors.push(ofBoth((one) => readdirSync(`/proc/${one}/fd`).length));
   }
   running = false;
   return samples;
