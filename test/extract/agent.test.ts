@@ -36,6 +36,30 @@ test.each([
   await expect.poll(() => host.pminfo('-f', `pipe.metrics.${metric}`)).toMatch(/value \d/);
 });
 
+test('quantiles, distinct counts and aggregates reach pmcd', async () => {
+  const host = await alwaysOnHost((log) => ({
+    web: {
+      follow: log,
+      template: '$user took $seconds',
+      metrics: {
+        took: { type: 'quantile', value: 'seconds', quantiles: [0, 1], window: '1h' },
+        users: { type: 'distinct', value: 'user', window: '1h' },
+      },
+    },
+    rows: {
+      run: ['seq', '4'],
+      start: { every: '1h' },
+      template: '$n',
+      metrics: { sum: { type: 'gauge', value: 'n', aggregate: 'sum' } },
+    },
+  }));
+  host.append('amy took 1\nbob took 2\namy took 3\n');
+  await expect
+    .poll(host.values)
+    .toEqual({ 'web.took 0': 1, 'web.took 1': 3, 'web.users': 2, 'rows.sum': 10 });
+  expect(await host.pminfo('-fl', 'pipe.metrics.web.took')).toContain('"quantile":"1"');
+});
+
 test('regexes that never end hold up neither pmcd nor other commands', async () => {
   const BAD_LINES = 400;
   const count = { metrics: { n: { type: 'count' } } };

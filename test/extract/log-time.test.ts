@@ -93,3 +93,11 @@ test('with no year given, a log does not start in the future', () => {
   expect(readAll('syslog', {}, ['Dec 30 10:00:00'])).toEqual(['2024-12-30T10:00:00Z']);
   expect(readAll('syslog', {}, ['Jan  3 10:00:00'])).toEqual(['2025-01-03T10:00:00Z']);
 });
+
+test('a few wrong dates half a year away leave the year of the rest', () => {
+  for (const wrong of [['Jul 12'], ['Jul 11'], ['May 10', 'Sep 10']]) {
+    const read = compileLogTime('syslog', { year: 2023, timezone: 'UTC' });
+    const times = ['Jan 10', ...wrong, 'Jan 10', 'Jan 11'].map((date, at) => read(`${date} 12:00:0${at}`));
+    expect(times.slice(-2).map((time) => new Date(time).getUTCFullYear())).toEqual([2023, 2023]);
+  }
+});

@@ -16,6 +16,7 @@ export interface LogTimeOptions {
 type Parts = Readonly<Record<string, string | undefined>>;
 
 const DAY_MS = 86_400_000;
+const MOST_WRONG_DATES = 10;
 const YEAR_10000_MS = Date.UTC(10_000, 0);
 /** In the hour that comes twice, a line this far behind the last is out of order, not an hour later. */
 const DISORDER_MS = 5 * 60_000;
@@ -41,6 +42,7 @@ function compileFormat(format: string, options: LogTimeOptions): TimeReader {
   const regex = timeRegex(format);
   let previous: number | undefined;
   let near: number | undefined;
+  const years = yearKeeper();
 
   const read: TimeReader = (text) => {
     const parts = regex.exec(text.trim())?.groups;
@@ -48,7 +50,11 @@ function compileFormat(format: string, options: LogTimeOptions): TimeReader {
     previous = near ?? previous;
     // The present says nothing of a log's year, but that it is past.
     const before = near !== undefined && near > Date.now() - DAY_MS ? undefined : previous;
-    const wall = wallTime(parts, parts.year ? fullYear(parts.year) : guessYear(parts, before, options.year));
+    const guess = (): number => guessYear(parts, before, options.year);
+    const wall = wallTime(
+      parts,
+      parts.year ? fullYear(parts.year) : options.near ? guess() : years(parts, guess()),
+    );
     if (Number.isNaN(wall)) return undefined;
     const [first, second = first] = parts.offset ? [wall - offsetMs(parts.offset)] : zone(wall);
     if (!isPlausible(first)) return undefined;
@@ -93,6 +99,23 @@ function guessYear(parts: Parts, previous: number | undefined, firstYear: number
   const ahead = Date.UTC(year, monthIndex(parts), Number(parts.day)) - anchor;
   if (previous === undefined) return ahead > 0 ? year - 1 : year;
   return year - Math.round(ahead / (365 * DAY_MS));
+}
+
+/**
+ * A wrong date half a year away would lead the lines after it into another year. So a line that comes back to the date
+ * from before a few such leaps has that date's year, whatever was guessed.
+ */
+function yearKeeper(): (parts: Parts, guess: number) => number {
+  let steady = NaN;
+  let linesAway = 0;
+  return (parts, guess) => {
+    const dateIn = (year: number): number => Date.UTC(year, monthIndex(parts), Number(parts.day));
+    const back = [guess, guess - 1, guess + 1].find((year) => Math.abs(dateIn(year) - steady) <= DAY_MS);
+    if (back === undefined && !Number.isNaN(steady) && ++linesAway <= MOST_WRONG_DATES) return guess;
+    steady = dateIn(back ?? guess);
+    linesAway = 0;
+    return back ?? guess;
+  };
 }
 
 function monthIndex({ month = '' }: Parts): number {

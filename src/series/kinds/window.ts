@@ -16,7 +16,7 @@ export interface Sketch {
   /** About its size, in memory or saved. */
   readonly bytes: number;
   add(value: number): void;
-  absorb(other: this): void;
+  absorb(others: readonly this[]): void;
   save(): SavedTotal;
 }
 
@@ -61,7 +61,7 @@ export class Windowed<Kept extends Sketch> implements Total {
     let pane = this.#panes.at(-1);
     if (!pane || Math.floor(pane.until / paneMs) < Math.floor(now / paneMs))
       this.#panes.push((pane = { sketch: this.sketching.empty(), from: now, until: now }));
-    pane.sketch.absorb(rows);
+    pane.sketch.absorb([rows]);
     pane.until = now;
     this.#answer = undefined;
     while (this.#panes.length > FEWEST_PANES && this.#bytes() > SERIES_BYTES) this.#joinNarrowest();
@@ -75,7 +75,7 @@ export class Windowed<Kept extends Sketch> implements Total {
     this.#forget(now);
     if (this.#answer) return this.#answer;
     const whole = this.sketching.empty();
-    for (const { sketch } of this.#panes) whole.absorb(sketch);
+    whole.absorb(this.#panes.map(({ sketch }) => sketch));
     return (this.#answer = this.sketching.answer(whole));
   }
 
@@ -97,7 +97,7 @@ export class Windowed<Kept extends Sketch> implements Total {
     const spans = panes.slice(1, -1).map(({ until }, at) => until - (panes[at] as Pane<Kept>).from);
     const at = spans.indexOf(Math.min(...spans));
     const [earlier, later] = panes.slice(at, at + 2) as [Pane<Kept>, Pane<Kept>];
-    earlier.sketch.absorb(later.sketch);
+    earlier.sketch.absorb([later.sketch]);
     earlier.until = later.until;
     panes.splice(at + 1, 1);
   }

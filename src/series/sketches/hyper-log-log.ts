@@ -53,12 +53,18 @@ export class HyperLogLog {
     if (rank > (registers[index] as number)) registers[index] = rank;
   }
 
-  absorb(other: HyperLogLog): void {
+  absorb(others: readonly HyperLogLog[]): void {
+    for (const other of others) this.#absorb(other);
+  }
+
+  #absorb(other: HyperLogLog): void {
     for (const hash of other.#hashes) this.add(hash);
     const theirs = other.#registers;
     if (!theirs) return;
-    const own = this.#registers ?? this.#useRegisters();
-    for (let at = 0; at < REGISTERS; at++) own[at] = Math.max(own[at] as number, theirs[at] as number);
+    keepGreater(
+      new Int32Array((this.#registers ?? this.#useRegisters()).buffer),
+      new Int32Array(theirs.buffer),
+    );
   }
 
   save(): SavedTotal {
@@ -71,7 +77,7 @@ export class HyperLogLog {
     const registers = this.#registers;
     if (!registers) return this.#hashes.size;
     const withRank = new Int32Array(RANK_BITS + 2);
-    for (const rank of registers) withRank[rank] = (withRank[rank] as number) + 1;
+    for (let at = 0; at < REGISTERS; at++) (withRank[registers[at] as number] as number)++;
     let sum = REGISTERS * weightOfEmpty((withRank[0] as number) / REGISTERS);
     for (let rank = 1; rank < withRank.length; rank++) sum += (withRank[rank] as number) / 2 ** rank;
     return Math.round(REGISTERS ** 2 / (2 * Math.LN2) / sum);
@@ -82,6 +88,17 @@ export class HyperLogLog {
     for (const hash of this.#hashes) this.add(hash);
     this.#hashes.clear();
     return this.#registers;
+  }
+}
+
+/** Byte by byte, but four at a time, as a fetch joins all of a window's panes. No byte has its top bit set. */
+function keepGreater(own: Int32Array, theirs: Int32Array): void {
+  for (let at = 0; at < own.length; at++) {
+    const a = own[at] as number;
+    const b = theirs[at] as number;
+    const tops = ((a | 0x80808080) - b) & 0x80808080;
+    const fromOwn = tops - (tops >>> 7);
+    own[at] = (a & fromOwn) | (b & ~fromOwn);
   }
 }
 

@@ -11,6 +11,9 @@ const ZERO_KEY = 2 * REACH;
 const MOST_BUCKETS = 2048;
 const BUCKET_BYTES = 16;
 
+/** All zero between calls. Only the few pages that are used take memory. */
+let countByKey: Float64Array | undefined;
+
 function keyOf(value: number): number {
   if (value === 0) return ZERO_KEY;
   const distance = REACH + Math.ceil(Math.log(Math.abs(value)) * PER_LOG);
@@ -70,21 +73,22 @@ export class LogBuckets {
     this.#trim();
   }
 
-  absorb(other: LogBuckets): void {
-    const keys: number[] = [];
-    const counts: number[] = [];
-    for (let own = 0, theirs = 0; own < this.#keys.length || theirs < other.#keys.length;) {
-      const key = Math.min(this.#keys[own] ?? Infinity, other.#keys[theirs] ?? Infinity);
-      let count = 0;
-      if (this.#keys[own] === key) count += this.#counts[own++] as number;
-      if (other.#keys[theirs] === key) count += other.#counts[theirs++] as number;
-      keys.push(key);
-      counts.push(count);
+  absorb(others: readonly LogBuckets[]): void {
+    const sums = (countByKey ??= new Float64Array(2 * ZERO_KEY + 1));
+    const found: number[] = [];
+    for (const sketch of [this, ...others]) {
+      const [keys, counts] = [sketch.#keys, sketch.#counts];
+      for (let at = 0; at < keys.length; at++) {
+        const key = keys[at] as number;
+        if (sums[key] === 0) found.push(key);
+        sums[key] = (sums[key] as number) + (counts[at] as number);
+      }
+      this.#least = Math.min(this.#least, sketch.#least);
+      this.#greatest = Math.max(this.#greatest, sketch.#greatest);
     }
-    this.#keys = keys;
-    this.#counts = counts;
-    this.#least = Math.min(this.#least, other.#least);
-    this.#greatest = Math.max(this.#greatest, other.#greatest);
+    this.#keys = [...new Int32Array(found).sort()];
+    this.#counts = this.#keys.map((key) => sums[key] as number);
+    for (const key of found) sums[key] = 0;
     this.#trim();
   }
 
