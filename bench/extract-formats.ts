@@ -51,7 +51,7 @@ export const FORMATS: readonly Format[] = [
   },
   {
     key: 'computed',
-    name: 'the same with two computed labels',
+    name: 'a combined log, with two computed labels',
     write: combined,
     regex: String.raw`"[A-Z]+ (?<path>[^ ?]*)[^"]*" (?<hundreds>\d)\d\d ${SIZE} .* ${SECONDS}$`,
     parser: {
@@ -67,7 +67,7 @@ export const FORMATS: readonly Format[] = [
     write: ({ client, method, path, status, size, seconds, id, retried }) =>
       `{"time":"2015-05-17T10:05:03.250Z","level":"info","id":"${id}","client":"${client}","method":"${method}","path":"${path}",` +
       `${retried ? '"retries":1,' : ''}"response":{"status":${status},"type":"text/html"},"size":${size},"seconds":${seconds},"msg":"request served"}`,
-    regex: `"method":"${METHOD}".*"status":${STATUS}.*"size":${SIZE},"seconds":${SECONDS}`,
+    regex: String.raw`"method":"${METHOD}","path":"[^"]*",(?:"retries":\d+,)?"response":\{"status":${STATUS},"type":"[^"]*"\},"size":${SIZE},"seconds":${SECONDS}`,
     parser: { format: 'json' },
     status: 'response.status',
     target: 10,

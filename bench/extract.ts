@@ -149,17 +149,17 @@ async function compare(folder: string, format: Format): Promise<Comparison[]> {
   const target = 1 / format.target;
   const span = format.withStart ? 'from their start' : 'following';
   return [
-    { ...row, measure: `CPU, ${format.name}: try`, ours: mean.try, target },
-    { ...row, measure: `  agent and worker, ${span}`, ours: mean.agent, target },
+    { ...row, measure: 'CPU of try', ours: mean.try, target },
+    { ...row, measure: `The agent and its worker, ${span}`, ours: mean.agent, target },
     {
-      measure: "  the agent's share while following",
+      measure: "The agent's share while following",
       unit: '%',
       ours: 100 * mean.own,
       peerName: 'both',
       peer: 100,
       target: 0.1,
     },
-    { ...row, measure: '  wc -l, the floor', ours: mean.floor },
+    { ...row, measure: 'wc -l, the floor', ours: mean.floor },
   ];
 }
 
@@ -168,10 +168,10 @@ if (spawnSync('mtail', ['-version']).error) {
 } else {
   const folder = mkdtempSync(join(tmpdir(), 'pcp-pipe-bench-'));
   try {
-    const rows: Comparison[] = [];
-    for (const format of FORMATS.filter(({ key }) => CHOSEN?.includes(key) ?? true))
-      rows.push(...(await compare(folder, format)));
-    report(`Extraction from ${LINES.toLocaleString('en')} lines; all totals equal mtail's`, rows);
+    for (const format of FORMATS.filter(({ key }) => CHOSEN?.includes(key) ?? true)) {
+      const title = `${LINES.toLocaleString('en')} lines: ${format.name}; all totals equal mtail's`;
+      report(title, await compare(folder, format));
+    }
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
