@@ -5,7 +5,7 @@ const layers = [
   ['queue', 'extract'],
   ['os'],
   ['config'],
-  ['client', 'process'],
+  ['client', 'process', 'init'],
   ['install', 'follow'],
   ['pmda', 'mmv', 'archive', 'sources'],
   ['agent'],
@@ -26,7 +26,7 @@ module.exports = {
     {
       name: 'first-rows-do-no-io',
       severity: 'error',
-      from: { path: inFolders(layers.slice(0, 3).flat()) },
+      from: { path: inFolders([...layers.slice(0, 3).flat(), 'init']) },
       to: { path: '^(node:)?(fs|net|tty|dgram|child_process|worker_threads)|node_modules/(koffi|pino)/' },
     },
     {

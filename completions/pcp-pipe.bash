@@ -9,7 +9,7 @@ _pcp_pipe_candidates() {
         "$program" --help | sed -nE '/^Commands:/,/^$/ s/^  ([a-z]+).*/\1/p'
     elif [[ $word == -* ]]; then
         "$program" "$subcommand" --help | sed -nE 's/^  (-[a-zA-Z], )?(--[a-z-]+).*/\2/p'
-    elif [[ $previous =~ ^(-c|-h|--(config|host|input|archive|record|with))$ ]]; then
+    elif [[ $previous =~ ^(-c|-h|--(config|host|input|archive|record|with|name))$ ]]; then
         return
     elif [[ $subcommand == can && $previous == can ]]; then
         compgen -u

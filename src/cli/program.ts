@@ -6,6 +6,7 @@ const SUBCOMMANDS: Record<string, () => Promise<{ register: (program: Command) =
   list: () => import('./list.js'),
   run: () => import('./run.js'),
   replay: () => import('./replay.js'),
+  init: () => import('./init.js'),
   check: () => import('./check.js'),
   can: () => import('./can.js'),
   try: () => import('./try.js'),
@@ -18,6 +19,7 @@ const EXAMPLES = `
 Examples:
   pcp-pipe list                   what can I run here?
   pcp-pipe run disk_io dm-0 5     run a command through the agent
+  pcp-pipe init /var/log/app.log  print rules that turn a log into metrics
   pcp-pipe check -c draft.yaml    find problems, and see who may run what
   pcp-pipe run --help             more on one subcommand`;
 

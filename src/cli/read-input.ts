@@ -73,7 +73,8 @@ export async function readInput(
   drain();
 }
 
-async function* chunksOf(path: string, signal: AbortSignal | undefined): Chunks {
+/** The bytes of a plain or gzip file, or of stdin for `-`. */
+export async function* chunksOf(path: string, signal: AbortSignal | undefined): Chunks {
   try {
     const stats = path === '-' ? undefined : statSync(path);
     const input = stats?.isFile() ? fileChunks(path, signal) : pipeChunks(path, signal);

@@ -9,7 +9,7 @@ test("--version is the package's", async () => {
   expect(await pcpPipe(['--version'])).toMatchObject({ status: 0, stdout: `${version}\n` });
 });
 
-test.each(['list', 'run', 'replay', 'check', 'can', 'try', 'import', 'install', 'remove'])(
+test.each(['list', 'run', 'replay', 'init', 'check', 'can', 'try', 'import', 'install', 'remove'])(
   '%s --help gives an example',
   async (name) => {
     expect(await pcpPipe([name, '--help'])).toMatchObject({

@@ -27,9 +27,12 @@ async function converse(host, dialogue, flags = '') {
 }
 
 describe.skipIf(!canMakeHosts || !hasProgram('script'))("Install's questions", () => {
-  test('a log file becomes a follow command, and a command is opened to a group', async () => {
+  test('a log file becomes a follow command, with metrics if wanted, and a command is opened to a group', async () => {
     const host = await throwawayHost();
     await host.sh('install -o daemon -m 600 /dev/null "/var/log/my shop.log"');
+    await host.sh(
+      'install -d /var/log/jobs; echo level=info took=5ms >/var/log/jobs/a.log; chmod 644 /var/log/jobs/a.log',
+    );
     const command = `echo "it's: $(id -un)" # note`;
     const group = (await host.sh('id -gn nobody')).trim();
     const { status, screen } = await converse(host, [
@@ -39,6 +42,12 @@ describe.skipIf(!canMakeHosts || !hasProgram('script'))("Install's questions", (
       ['Its instance name', `shop${ENTER}`],
       ['whose rights', ENTER],
       ['Who may use it?', ENTER],
+      ['Add a log file or a command?', DOWN + ENTER],
+      ['The path of the log file', `/var/log/jobs/*.log${ENTER}`],
+      ['Its instance name', `jobs${ENTER}`],
+      ['whose rights', ENTER],
+      ['Who may use it?', DOWN + DOWN + DOWN + ENTER],
+      ['Publish these metrics too?', DOWN + ENTER],
       ['Add a log file or a command?', DOWN + DOWN + ENTER],
       ['The command, as for the shell', command + ENTER],
       ['Its instance name', `shop${ENTER}`],
@@ -60,6 +69,17 @@ describe.skipIf(!canMakeHosts || !hasProgram('script'))("Install's questions", (
     await expect
       .poll(() => host.sh('echo sold >>"/var/log/my shop.log"; cat /var/tmp/seen'))
       .toContain('sold\n');
+
+    expect(parse(await host.sh('cat "$PCP_SYSCONF_DIR/pipe.conf.d/jobs.yaml"')).commands.jobs).toMatchObject({
+      user: 'nobody',
+      follow: '/var/log/jobs/*.log',
+      allow: 'everyone',
+    });
+    await expect
+      .poll(() =>
+        host.sh('echo level=warn took=1s >>/var/log/jobs/a.log; pminfo -f pipe.metrics.jobs.records'),
+      )
+      .toContain('"warn"');
   });
 
   test('Ctrl-C changes nothing, and --no-questions asks none', async () => {

@@ -3,7 +3,10 @@ import { join } from 'node:path';
 import * as prompts from '@clack/prompts';
 import { stringify } from 'yaml';
 import { printable } from '../../model/text.js';
-import { findGroupId, findUserById, findUserId } from '../../os/accounts.js';
+import { messageOf } from '../../model/errors.js';
+import { findGroupId, findUserId } from '../../os/accounts.js';
+import { chooseReader } from '../initialising/choose-user.js';
+import { filesAt, initFile, type InitOptions } from '../initialising/initialise.js';
 
 type Allowed = 'everyone' | Partial<Record<'users' | 'groups', string[]>>;
 
@@ -25,7 +28,7 @@ export async function askForCommands(
       if (names.has(text)) return 'Another command has that name';
       return existsSync(pathOf(text)) ? `${pathOf(text)} exists already` : undefined;
     });
-    const [user] =
+    const [user = ''] =
       'follow' in source
         ? await askAccounts(
             'The user whose rights it is read with',
@@ -34,10 +37,11 @@ export async function askForCommands(
           )
         : await askAccounts('The user that it runs as', 'user', 'nobody');
     const allow = await askAllowed();
+    const withMetrics = 'follow' in source && (await offerMetrics(source.follow, { name, user, allow }));
     names.add(name);
     files.set(
       pathOf(name),
-      stringify({ commands: { [name]: { user, ...source, allow } } }, { lineWidth: 0 }),
+      withMetrics || stringify({ commands: { [name]: { user, ...source, allow } } }, { lineWidth: 0 }),
     );
   }
   prompts.outro('Installing');
@@ -59,11 +63,23 @@ async function askSource(): Promise<{ follow: string } | { run: string } | undef
   return { follow };
 }
 
-/** The least of users for a file that everyone can read, and otherwise its owner. */
 async function likelyReader(path: string): Promise<string> {
-  const stats = existsSync(path) ? statSync(path) : undefined;
-  const owner = stats && !(stats.mode & 0o004) ? await findUserById(stats.uid) : undefined;
-  return owner?.name ?? 'nobody';
+  return (await chooseReader(filesAt(path).paths)) ?? 'root';
+}
+
+/** What `init` makes of the log, if that is anything and the operator wants it. */
+async function offerMetrics(path: string, options: InitOptions): Promise<string | undefined> {
+  const made = await initFile(path, options).catch((error: unknown) => {
+    prompts.log.info(`No metrics for now: ${printable(messageOf(error))}`);
+  });
+  // The operator asked to follow the file, which rules that read it on a schedule would not do.
+  if (!made || made.isState) return undefined;
+  prompts.log.message(made.report.trimEnd());
+  const answer = await choose('Publish these metrics too? Anyone who can reach pmcd can read them', {
+    no: 'No, only follow it',
+    yes: 'Yes',
+  });
+  return answer === 'yes' ? made.yaml : undefined;
 }
 
 async function askAllowed(): Promise<Allowed | undefined> {

@@ -1,0 +1,75 @@
+import { endsInQuotes, splitCells } from '../../extract/formats/csv.js';
+import { numberedNames, rowOf, tableOf } from '../columns.js';
+import { isNumber } from '../measures.js';
+import { rulesForRows } from '../metrics.js';
+import { literal } from '../names.js';
+import type { Rules } from '../rules.js';
+import { bestOf, commonest, shareOf, type Sample } from '../sample.js';
+
+const SEPARATORS = [',', ';', '\t', '|'];
+const MAX_TITLE_ROWS = 8;
+const MAX_WIDTH = 500;
+
+function rowsIn(lines: readonly string[], separator: string): string[][] {
+  const records: string[] = [];
+  let isOpen = false;
+  for (const line of lines) {
+    records.push(isOpen ? `${records.pop()}\n${line}` : line);
+    isOpen = endsInQuotes(line, isOpen, separator);
+  }
+  return records
+    .map((record) => splitCells(record, separator) ?? [record])
+    .filter((cells) => cells.some(Boolean));
+}
+
+function isHeader(cells: readonly string[]): boolean {
+  const names = cells.filter(Boolean);
+  const isName = (cell: string): boolean =>
+    cell.length <= 60 && !isNumber(cell) && !/\d[:/-]\d|[.!?:]$/.test(cell);
+  return names.length > cells.length / 2 && new Set(names).size === names.length && names.every(isName);
+}
+
+/** Cells between commas, semicolons, tabs or bars, under a header or not. */
+export function csv({ filled, kind }: Sample): Rules | undefined {
+  const readings = SEPARATORS.map((separator) => {
+    const rows = rowsIn(filled, separator);
+    const width = commonest(rows.map((cells) => cells.length).reverse());
+    const first = rows
+      .slice(0, MAX_TITLE_ROWS)
+      .findIndex((cells) => cells.length === width && isHeader(cells));
+    // Below a full row of data, a row of words is data too.
+    const header = rows
+      .slice(0, Math.max(0, first))
+      .some((cells) => cells.length === width && cells.every(Boolean))
+      ? -1
+      : first;
+    const body = rows.slice(header + 1);
+    const fits = width > 1 && width <= MAX_WIDTH && shareOf(body, (cells) => cells.length === width) >= 0.9;
+    return { separator, width, header, names: rows[header], body, fits };
+  });
+  const best = bestOf(
+    readings.filter(({ fits }) => fits),
+    ({ width, names }) => width + (names ? MAX_WIDTH : 0),
+  );
+  if (!best) return undefined;
+  const { separator, width, header, names, body } = best;
+  // Sentences and lists have commas too, and so has 10:00:00,123.
+  const hasData = body.some((cells) =>
+    cells.some((cell) => isNumber(cell) || /^\d+[:/.-]\d+[:/.-]\d/.test(cell)),
+  );
+  const isPlainCsv =
+    width > 2 && /[,;]/.test(separator) && !/:\d\d,\d{3}\W|^[^"]*[,;] /.test(filled[0] ?? '');
+  if (!hasData || (!names && !isPlainCsv)) return undefined;
+  const columns = names ?? numberedNames(width);
+  const table = tableOf(body.map((cells) => rowOf(columns, cells)));
+  const start = columns.slice(0, 2).map((name) => `"?${literal(name)}"?`);
+  return rulesForRows(table, kind, {
+    header:
+      header > 0 || (names && !filled[0]?.includes(names.find(Boolean) ?? ''))
+        ? `^ *${start.join(` *${literal(separator)} *`)}`
+        : undefined,
+    format: 'csv',
+    separator: separator === ',' ? undefined : separator,
+    columns: names ? undefined : columns,
+  });
+}

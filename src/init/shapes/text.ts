@@ -1,0 +1,159 @@
+import { isObject, parseDocument } from '../../extract/formats/json.js';
+import { logfmtKeys } from '../../extract/formats/logfmt.js';
+import { columnOf, tableOf } from '../columns.js';
+import { A_LEVEL, LEVELS, METHODS } from '../labels.js';
+import { measureOf } from '../measures.js';
+import { metricsForEvents, rulesForEvents } from '../metrics.js';
+import type { MetricDraft, Rules } from '../rules.js';
+import { bestOf, shareOf, type Sample } from '../sample.js';
+import { STAMPS, formatOf } from '../times.js';
+import { leavesOf } from './json.js';
+import { logfmtRow } from './logfmt.js';
+
+const MAX_LINE_LENGTH = 4096;
+const NEARLY_ALL = 0.95;
+
+/** What may stand before the time. */
+const PREFIXES = ['', String.raw`\[`, '[IWEF]', String.raw`[^\n]{1,80}?`];
+/** A time without a date, or the kernel's seconds since it started. Neither can place a record in an archive. */
+const UNDATED = [String.raw`\[?\d\d:\d\d:\d\d(?:[.,]\d+)?`, String.raw`\[ *\d+\.\d+\]`];
+const PROGRAM = String.raw` \S+ (?<program>[A-Za-z(/][\w()./-]*)(?:\[\d+\])?:(?= |$)`;
+/** A level in a place of its own after the time, where any word is one. */
+const PLACED_LEVELS = [
+  String.raw`\]?[ |:-]+\[?(?<level>[A-Z]+)\b`,
+  String.raw`\]? +(?:\d+ )?\[(?:\w*:)?(?<level>[A-Za-z]+)\d? *\]`,
+];
+/** Elsewhere, only the usual words are. */
+const LOOSE_LEVELS = [
+  new RegExp(String.raw`\b(?:${LEVELS.toUpperCase()})\b`),
+  new RegExp(String.raw`(?<=[[<=])(?:${LEVELS})\b|\b(?:${LEVELS})(?=:)`, 'i'),
+  new RegExp(String.raw`\b(?:${LEVELS})\b`, 'i'),
+];
+const PHRASES = {
+  duration: String.raw`(?<![\w.])(?<duration>\d+(?:\.\d+)? ?(?:ns|us|µs|ms|s|sec|seconds))\b`,
+  size: String.raw`(?<![\w.])(?<size>\d+(?:\.\d+)? ?(?:bytes|[kKMG]i?B))\b`,
+};
+const REQUEST = String.raw`"(?<method>${METHODS}) [^"]*" (?<status>\d{3})\b`;
+const JSON_AT_END = String.raw`[^{]*(?<json>\{.*\})\s*$`;
+
+interface Start {
+  /** For a line that begins a record. */
+  readonly regex: string;
+  /** The same, with the group `time` if that is dated. */
+  readonly match: string;
+  readonly formats?: readonly string[];
+}
+
+const groupsIn = (lines: readonly string[], source: string, name: string): string[] => {
+  const regex = new RegExp(source);
+  return lines.flatMap((line) => regex.exec(line)?.groups?.[name] ?? []);
+};
+
+function startOf(lines: readonly string[]): Start | undefined {
+  const dated = PREFIXES.flatMap((prefix) =>
+    STAMPS.map(([stamp, formats]) => ({
+      regex: `^${prefix}${stamp}`,
+      match: `^${prefix}(?<time>${stamp})`,
+      formats,
+      isLoose: prefix.endsWith('?'),
+    })),
+  );
+  const undated = UNDATED.map((stamp) => ({ regex: `^${stamp}`, match: `^${stamp}`, isLoose: false }));
+  const scored = [...dated, ...undated].map((start) => {
+    const regex = new RegExp(start.regex);
+    return { ...start, share: shareOf(lines, (line) => regex.test(line)) };
+  });
+  // Stack traces can be most of a log, but a date within a few lines of other text says nothing.
+  const likely = scored.filter(({ share, isLoose }) => share >= (isLoose ? 0.5 : 0.05));
+  return bestOf(likely, ({ share, isLoose }) => share * (isLoose ? 0.9 : 1));
+}
+
+/** Lines of free text with a time, a level or both. */
+export function text({ filled }: Sample): Rules | undefined {
+  const lines = filled.map((line) => line.slice(0, MAX_LINE_LENGTH));
+  const start = startOf(lines);
+  const begins = new RegExp(start?.regex ?? '');
+  const firsts = lines.filter((line) => begins.test(line));
+  // Java's own logger puts the level on a record's second line.
+  const openings = lines.flatMap((line, at) => {
+    const next = lines[at + 1] ?? '';
+    return begins.test(line) ? [begins.test(next) ? line : `${line}\n${next}`] : [];
+  });
+  const shareFitting = (source: string): number => {
+    const regex = new RegExp(source);
+    return shareOf(firsts, (line) => regex.test(line));
+  };
+
+  let match = start?.match ?? '^';
+  const placed = (start ? PLACED_LEVELS : []).find((level) => {
+    const words = groupsIn(firsts, match + level, 'level');
+    // A program may have levels of its own, but a word in small letters could as well be a user's name.
+    const couldBeLevels = words.every((word) => A_LEVEL.test(word) || /^([A-Z]+|System)$/.test(word));
+    return couldBeLevels && words.filter((word) => A_LEVEL.test(word)).length >= 0.5 * firsts.length;
+  });
+  const isKlog = match.startsWith('^[IWEF]');
+  // Without some process ids, the word before the colon could be anything, such as who is speaking.
+  const isSyslog =
+    start &&
+    shareFitting(match + PROGRAM) >= 0.8 &&
+    (start.formats?.[0] === 'syslog' || shareFitting(String.raw`\w\[\d+\]: `) >= 0.2);
+  const part = placed ?? (isSyslog ? PROGRAM : undefined);
+  if (part) match += shareFitting(match + part) === 1 ? part : `(?:${part})?`;
+  if (isKlog) match = match.replace('[IWEF]', '(?<level>[IWEF])');
+  const loose = placed || isKlog ? undefined : looseLevel(openings, start !== undefined);
+  if (!start && !loose) return undefined;
+
+  const isJoined = firsts.length < lines.length;
+  const hasJson =
+    !isJoined &&
+    groupsIn(firsts, match + JSON_AT_END, 'json')
+      .map(parseDocument)
+      .filter(isObject).length >=
+      NEARLY_ALL * firsts.length;
+  const hasPairs = !hasJson && shareOf(firsts, (line) => logfmtKeys(line).length > 0) >= NEARLY_ALL;
+  if (hasJson) match += JSON_AT_END;
+  const regex = new RegExp(match);
+  const rows = firsts.map((line) => {
+    const { json = '', ...groups } = regex.exec(line)?.groups ?? {};
+    const own = [...(hasJson ? leavesOf(parseDocument(json)) : hasPairs ? logfmtRow(line) : [])];
+    return new Map([...own, ...Object.entries(groups).filter(([, text]) => text !== undefined)]);
+  });
+  const hasLevel = rows.some((row) => row.has('level'));
+  const fields = loose && !hasLevel ? { level: `line.match(${String(loose)})?.[0] ?? 'none'` } : undefined;
+  if (fields) rows.forEach((row, at) => row.set('level', loose?.exec(openings[at] ?? '')?.[0] ?? 'none'));
+  const format = start?.formats && formatOf(groupsIn(firsts, match, 'time'), [...start.formats]);
+  const rules = rulesForEvents(tableOf(rows), {
+    multiline: isJoined && start ? { start: start.regex } : undefined,
+    match: start || hasJson ? match : undefined,
+    format: hasJson ? 'json' : hasPairs ? 'logfmt' : undefined,
+    parse: hasJson ? 'json' : undefined,
+    time: format ? { field: 'time', format } : undefined,
+    fields,
+  });
+  return hasJson || hasPairs ? rules : { ...rules, metrics: [...rules.metrics, ...phraseMetrics(firsts)] };
+}
+
+/** With no time, only a level on most lines shows that this is a log. In any case, plain words must be on most. */
+function looseLevel(lines: readonly string[], hasTime: boolean): RegExp | undefined {
+  const scored = LOOSE_LEVELS.map((regex, at) => {
+    const share = shareOf(lines, (line) => regex.test(line));
+    const isPlainWord = at === LOOSE_LEVELS.length - 1;
+    return { regex, share: share >= (isPlainWord ? 0.8 : hasTime ? 0.02 : 0.4) ? share * (1 - at / 10) : 0 };
+  });
+  return bestOf(
+    scored.filter(({ share }) => share > 0),
+    ({ share }) => share,
+  )?.regex;
+}
+
+/** Times, sizes and HTTP requests, where many messages mention one. */
+function phraseMetrics(lines: readonly string[]): MetricDraft[] {
+  const isCommon = (found: readonly string[]): boolean => found.length >= 0.2 * lines.length;
+  const quantities = Object.entries(PHRASES).flatMap(([name, match]) => {
+    const found = groupsIn(lines, match, name);
+    const measure = isCommon(found) ? measureOf(columnOf(name, found)) : undefined;
+    return measure ? metricsForEvents(measure).map((metric) => ({ ...metric, match })) : [];
+  });
+  const requests: MetricDraft = { name: 'requests', type: 'count', match: REQUEST, by: ['method', 'status'] };
+  return isCommon(groupsIn(lines, REQUEST, 'status')) ? [requests, ...quantities] : quantities;
+}

@@ -1,0 +1,246 @@
+// The samples are built here, so their totals are known by construction.
+import { describe, expect, test } from 'vitest';
+import { compileLogTime } from '../../src/extract/fields/log-time.js';
+import { fixture, init, times } from './support.js';
+
+const stamp = (at) => `2026-03-01T12:00:${String(at).padStart(2, '0')}Z`;
+const LEVELS = ['info', 'info', 'Warn', 'ERROR'];
+const event = (at) => ({
+  ts: stamp(at),
+  level: LEVELS[at % 4],
+  status: at % 2 ? 500 : 200,
+  bytes: 100 * at,
+  took_ms: 10,
+  pid: 7,
+});
+const EVENTS = {
+  records: { info: 10, Warn: 5, ERROR: 5 },
+  by_status: { 200: 10, 500: 10 },
+  bytes: 19000,
+  'bytes_each.sum': 19000,
+  'bytes_each.count': 20,
+  'took.sum': 0.2,
+  'took.count': 20,
+};
+const json = times(20, (at) => JSON.stringify(event(at)));
+const logfmt = times(20, (at) =>
+  Object.entries(event(at))
+    .map((pair) => pair.join('='))
+    .join(' '),
+);
+const csv = (separator) =>
+  `${Object.keys(event(0)).join(separator)}\n${times(20, (at) => Object.values(event(at)).join(separator))}`;
+const eachLine = (text, change) => text.replace(/.+/g, change);
+
+describe('a log of events', () => {
+  test.each([
+    ['JSON', json],
+    ['logfmt', logfmt],
+    ['CSV', csv(',')],
+    ['CSV with semicolons, CRLF and a byte order mark', `\ufeff${csv(';').replaceAll('\n', '\r\n')}`],
+    ['CSV with tabs', csv('\t')],
+    ['CSV below a title', `Requests of the day,,,,,\n\n${csv(',')}`],
+    ['CSV in quotes', csv(',').replace(/[^,\n]+/g, '"$&"')],
+    ['coloured logfmt', logfmt.replaceAll('level', '\x1b[31mlevel\x1b[0m')],
+    ['JSON after a time', eachLine(json, (line) => `2026/03/01 12:00:00 ${line}`)],
+    ['logfmt after a time', eachLine(logfmt, (line) => `2026/03/01 12:00:00 done ${line}`)],
+    [
+      'JSON from Docker',
+      eachLine(json, (line) => JSON.stringify({ log: `${line}\n`, stream: 'stdout', time: stamp(0) })),
+    ],
+    [
+      'logfmt from CRI, cut in two',
+      eachLine(
+        logfmt,
+        (line) => `${stamp(0)} stdout P ${line.slice(0, 30)}\n${stamp(0)} stdout F ${line.slice(30)}`,
+      ),
+    ],
+  ])('in %s', (_, sample) => {
+    const { values, keys, isState } = init(sample);
+    expect([values, isState, keys.metrics.bytes.unit, keys.metrics.took.unit]).toEqual([
+      EVENTS,
+      false,
+      'byte',
+      'sec',
+    ]);
+    expect(keys.time).toBeDefined();
+  });
+
+  test('counts a record that has no level, and finds a level under a dotted key', () => {
+    const sample = times(10, (at) => JSON.stringify(at < 7 ? { 'log.level': 'audit' } : { msg: 'x' }));
+    expect(init(sample).values).toEqual({ records: { audit: 7, none: 3 } });
+  });
+
+  test('takes units from values, passes over dashes, and owns up to a guess', () => {
+    const { values, yaml, totals } = init(
+      times(4, (at) => `level=info wait=${at ? '1m30s' : '250ms'} size=${at ? '1KiB' : '-'} duration=20`),
+    );
+    expect(values).toMatchObject({ 'wait.sum': 270.25, size: 3072, 'duration.sum': 0.08 });
+    expect([totals.counts.skipped, yaml.match(/#.*takes it for milliseconds.*\n +(\w+)/)[1]]).toEqual([
+      0,
+      'duration',
+    ]);
+  });
+
+  test('does not add up running totals, or the memory in use', () => {
+    const { keys } = init(
+      times(12, (at) => JSON.stringify({ net: { bytes: at * at, spare_bytes: 5 }, heap_bytes: at })),
+    );
+    expect(keys.metrics).toMatchObject({
+      net_bytes: { type: 'counter' },
+      net_spare_bytes: { type: 'gauge' },
+      heap_bytes: { type: 'gauge' },
+    });
+  });
+
+  test("gets an example, or the wrapper's own, inside a container", () => {
+    const inCri = (text) => eachLine(text, (line) => `${stamp(0)} stdout F ${line}`);
+    expect(
+      init(inCri(fixture('java.log').toString())).values.exceptions['java.lang.ArithmeticException'],
+    ).toBe(2);
+    expect(init(inCri('hello\nworld\n')).values).toEqual({ messages: { 'stdout none': 2 } });
+  });
+});
+
+describe('free text', () => {
+  test.each([
+    ['2026-03-01 12:00:05,250 LEVEL shop: done', '05.250'],
+    ['2026-03-01  12:00:05 0 [LEVEL] done', '05.000'],
+    ['2026/03/01 12:00:05 [LEVEL] 7#7: done', '05.000'],
+    ['[Sun Mar 01 12:00:05.250000 2026] [core:LEVEL] done', '05.250'],
+    ['01-Mar-2026 12:00:05.250 LEVEL [main] done', '05.250'],
+    ['LEVEL [main] 2026-03-01T13:00:05+01:00 done', '05.000'],
+    ['Mar  1 12:00:05 host shop[7]: LEVEL done', '05.000'],
+    ['Mar 01, 2026 12:00:05 PM Shop main\nLEVEL: done', '05.000'],
+  ])('%j gives its level and time', (layout, seconds) => {
+    const sample = times(6, (at) => layout.replace('LEVEL', at < 4 ? 'INFO' : 'ERROR'));
+    const { values, keys, unfed } = init(sample);
+    expect([values.records, unfed]).toEqual([{ INFO: 4, ERROR: 2 }, 0]);
+    const { time } = new RegExp(keys.match).exec(sample).groups;
+    const read = compileLogTime(keys.time.format, { timezone: 'UTC', year: 2026 });
+    expect(new Date(read(time)).toISOString()).toBe(`2026-03-01T12:00:${seconds}Z`);
+  });
+
+  test("keeps a program's own levels, joins stack traces, and is not misled by a message", () => {
+    const lines = [
+      'INFO retried after ERROR',
+      'INFO in 20ms',
+      'AUDIT saw an ERROR',
+      'ERROR failed in 1.5s\n  at a\n  WARN at b',
+    ];
+    const { values } = init(times(4, (at) => `${stamp(at)} ${lines[at]}`));
+    expect(values).toEqual({
+      records: { INFO: 2, AUDIT: 1, ERROR: 1 },
+      'duration.sum': 1.52,
+      'duration.count': 2,
+    });
+  });
+
+  test('needs only a level, or only a time', () => {
+    expect(init('INFO:root:started\nWARNING:root:slow\n').values).toEqual({
+      records: { INFO: 1, WARNING: 1 },
+    });
+    expect(init('I0301 12:00:05.250000 7 main.go:1] up\n').values).toEqual({ records: { I: 1 } });
+    expect(init(times(3, (at) => `Mar  1 12:00:05 host ${at ? 'cron[7]' : 'kernel'}: x`)).values).toEqual({
+      records: 3,
+      by_program: { cron: 2, kernel: 1 },
+    });
+  });
+
+  test('gets no time if day and month could be either way round', () => {
+    expect(init('01/02/2026 12:00:05 INFO x\n').keys.time).toBeUndefined();
+    expect(init('01/22/2026 12:00:05 INFO x\n').keys.time.format).toBe('MM/dd/yyyy HH:mm:ss');
+  });
+});
+
+describe("a command's readings", () => {
+  test.each([
+    [
+      'a header of two words, and a mount point with an id',
+      'Filesystem  Size Use% Mounted on\ntmpfs        1.5G  10% /run\ntmpfs           0    - /mnt/my disk\noverlay        2K   5% /var/lib/docker/3f9a1c27e0b4\n',
+      { size: { '/run': 1.5 * 2 ** 30 }, use_percent: { '/run': 10 }, rows: 3 },
+    ],
+    [
+      'a column with no name',
+      '       total  used\nMem:      10     4\nSwap:      2     1\n',
+      { total: { 'Mem:': 10, 'Swap:': 2 }, used: { 'Mem:': 4, 'Swap:': 1 }, rows: 2 },
+    ],
+    [
+      'rows that nothing names',
+      'USER  PID  RSS STAT\nroot    1   10 S\nbin     2    5 S\nroot    3    1 R\n',
+      { rss: 16, rows: { S: 2, R: 1 } },
+    ],
+    [
+      'a title, and a clock in the header',
+      'Linux 6.1 (host)\n\n12:00:00 CPU %usr\n12:00:01 all 1.5\n12:00:02 all 2.5\n',
+      { percent_usr: { all: 2.5 }, rows: 2 },
+    ],
+    [
+      'a blank line below the header',
+      'blocks name\n\n  8 vda\n  4 vdb\n',
+      { blocks: { vda: 8, vdb: 4 }, rows: 2 },
+    ],
+    ['no header', '12\t/etc\n30\t/var\n', { column1: { '/etc': 12, '/var': 30 }, rows: 2 }],
+    ['one number', '42\n', { column1: 42, rows: 1 }],
+    [
+      'keys and values',
+      'Name: shop\nPid: 7\nMemFree:  12 kB\nCPU(s): 2\nlag = 250ms\n',
+      { mem_free: 12, cpus: 2, lag: 0.25, rows: 5 },
+    ],
+    [
+      'numbers among words',
+      ' 12:00:00 up 57 min,  1 user,  load average: 0.50, 0.25, 0.10\n',
+      { user: 1, load_average: 0.5, load_average_2: 0.25, load_average_3: 0.1, rows: 1 },
+    ],
+    [
+      'a JSON array',
+      '[{"ifname":"lo","rx":{"bytes":5}},{"ifname":"eth0","rx":{"bytes":7}}]',
+      { rx_bytes: { lo: 5, eth0: 7 }, rows: 2 },
+    ],
+    [
+      'an array within JSON',
+      '{\n "pools": [\n{"name":"a","free":1},\n{"name":"b","free":2}\n]}',
+      { free: { a: 1, b: 2 }, rows: 2 },
+    ],
+    ['a JSON object', '{"name":"shop","queue":{"depth":3}}\n', { queue_depth: 3, rows: 1 }],
+  ])('with %s', (_, sample, expected) => {
+    const { values, isState, totals } = init(sample, 'run');
+    expect([values, isState, totals.counts.skipped]).toEqual([expected, true, 0]);
+  });
+
+  test("have the kernel's kB in 1,024s, and df's blocks", () => {
+    expect(init('MemFree: 12 kB\n', 'run').keys.metrics.mem_free.unit).toBe('Kbyte');
+    expect(init('Filesystem Type 1K-blocks Used\n/dev/vda ext4 10 4\n', 'run').keys.metrics).toMatchObject({
+      size: { unit: 'Kbyte' },
+      used: { unit: 'Kbyte' },
+    });
+  });
+
+  test('become one labelled metric when there are many keys', () => {
+    expect(
+      init(
+        times(100, (at) => `pages_${at} ${at}`),
+        'run',
+      ).values.value,
+    ).toMatchObject({ pages_1: 1, pages_99: 99 });
+  });
+
+  test('show the latest of a table that never ends', () => {
+    const table = (free) => `procs ---memory---\n r  free sy id\n 1  10    1 99\n 2  ${free}    3 97\n`;
+    const { values, isState } = init(table(20) + table(30), 'stream');
+    expect([values, isState]).toEqual([{ r: 2, free: 30, sy: 3, idle: 97, rows: 4 }, false]);
+  });
+});
+
+test.each([
+  ['', 'is empty'],
+  [' \n\n', 'is empty'],
+  [Buffer.from(Array.from({ length: 4000 }, (_, at) => (at * 37 + 11) % 256)), 'is binary'],
+  [Buffer.alloc(100), 'is binary'],
+  [Buffer.from('\ufefflevel=info a=1\n', 'utf16le'), 'is UTF-16'],
+  ['a,b\r1,2\r', 'CR alone'],
+  ['It was late, and the road was long.\nNobody came.\nThe 2 of them, tired, went home.\n', 'has no shape'],
+  ['apple\npear\nplum\n', 'has no shape'],
+])('unusable sample %# gets a message that says why', (sample, message) => {
+  for (const kind of ['file', 'run']) expect(() => init(sample, kind)).toThrow(message);
+});
