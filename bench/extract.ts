@@ -17,6 +17,7 @@ const LINES = Number(process.env.LOG_LINES ?? 1_000_000);
 /** The programs take turns, so that a slow spell of the machine falls on them all. */
 const ROUNDS = Number(process.env.ROUNDS ?? 3);
 const CHOSEN = process.env.FORMATS?.split(',');
+const SETTLE_MS = 1000;
 const POLL_MS = 250;
 const AGENT_LIMIT_MS = 120_000;
 
@@ -82,11 +83,12 @@ async function runAgent(
   const client = await connectPipeClient(host.host);
   const counted = async (): Promise<number> => Number(await client.value('metrics.web.latency.count'));
   try {
-    await delay(1000);
+    const signal = AbortSignal.timeout(AGENT_LIMIT_MS);
+    while (!host.log().some(({ event }) => event === 'start')) await delay(POLL_MS, undefined, { signal });
+    await delay(SETTLE_MS);
     const pid = host.agentPid();
     const before = { all: familySeconds(pid), own: cpuNs(pid) };
     linkSync(log, followed);
-    const signal = AbortSignal.timeout(AGENT_LIMIT_MS);
     while ((await counted()) < LINES) await delay(POLL_MS, undefined, { signal });
     const all = familySeconds(pid) - before.all;
     const ownShare = (cpuNs(pid) - before.own) / 1e9 / all;

@@ -4,7 +4,6 @@
  * bytes in the fields of `by`, `when` and `unless`. Whatever is new or odd goes to the reader.
  */
 import { isUtf8 } from 'node:buffer';
-import { isDeepStrictEqual } from 'node:util';
 import { NEWLINE } from '../../lines/splitter.js';
 import type { DeltaBuilder } from '../../series/delta.js';
 import { columnsOf } from '../formats/format.js';
@@ -79,7 +78,8 @@ export class CountingShortcut {
     if (table.inherited || table.rowsToSkip + table.tablesToSkip > 0) return false;
     if (this.spec.format === 'csv' && !table.columns?.length) return false;
     const columns = columnsOf(this.spec, table);
-    if (columns !== this.#columns && !isDeepStrictEqual(columns, this.#columns)) this.#known = [];
+    if (columns !== this.#columns && JSON.stringify(columns) !== JSON.stringify(this.#columns))
+      this.#known = [];
     this.#columns = columns;
     return true;
   }
@@ -113,8 +113,11 @@ export class CountingShortcut {
     this.#credit -= MISFITS_PER_LESSON;
     const end = bytes.indexOf(NEWLINE, at) + 1;
     if (end - at > MOST_LESSON_BYTES) return;
+    // If the deadline cuts this off, the next try must go straight to the reader, or the line would get the blame.
+    this.#rest++;
     const outline = this.outliner(lineOf(bytes.toString('utf8', at, end)), this.#columns);
     const rules = outline && LayoutRules.of(outline, this.spec.metrics, this.delta);
+    this.#rest--;
     if (rules?.fit(this.#view, at) === end) this.#known = [...this.#known.slice(0, MOST_LAYOUTS - 1), rules];
   }
 }

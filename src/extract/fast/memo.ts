@@ -1,7 +1,7 @@
 import { bounds } from './layout.js';
 
 const SLOTS = 4096;
-const MOST_WORDS = 128;
+const MOST_WORDS = 64;
 
 /** The key of the last lookup: each value's length, and then its bytes. */
 const key = new Int32Array(MOST_WORDS);

@@ -4,6 +4,7 @@ import { separatorOf, splitCells } from '../formats/csv.js';
 import { jsonParser, parseDocument } from '../formats/json.js';
 import { logfmtParser } from '../formats/logfmt.js';
 import { parseTemplate, type TemplateField } from '../formats/template.js';
+import { cached } from '../rows/helpers.js';
 import type { ExtractionSpec } from '../spec/spec.js';
 import type { Outline, Piece } from './layout.js';
 
@@ -96,7 +97,7 @@ function outlineAround(
     const text = parserFor([field])(probe)?.[0];
     return text === undefined ? -1 : Number(/^#(\d+)$/.exec(text)?.[1]);
   };
-  return { opening, pieces, pieceOf };
+  return { opening, pieces, pieceOf: cached(pieceOf) };
 }
 
 function columnsOutline(line: string, columns: readonly string[]): NamedOutline | undefined {
