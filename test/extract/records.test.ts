@@ -16,6 +16,12 @@ function push(input, text) {
 }
 
 describe('multiline', () => {
+  test('keeps the blank lines within a record, and not those after it', () =>
+    expect(recordsOf({ multiline: { start: '^S' } }, 'S a\n\n end\n\r\n\nS b\n\n')).toEqual([
+      'S a\n\n end',
+      'S b',
+    ]));
+
   test('counts Python tracebacks by their last exception', () => {
     const traceback = (error) =>
       `Traceback (most recent call last):\n  File "a.py", line 1\n    f()\n${error}: no\n`;
@@ -38,7 +44,7 @@ describe('multiline', () => {
   });
 
   test.each([
-    [{ start: '^a' }, ['x\ny', 'a\n b\n', 'a']],
+    [{ start: '^a' }, ['x\ny', 'a\n b', 'a']],
     [{ continues: '^ ' }, ['x', 'y', 'a\n b', '', 'a']],
     ['all', ['x\ny\na\n b\n\na']],
   ])('%j joins with LF', (multiline, records) => {
@@ -137,6 +143,21 @@ describe('unwrap', () => {
     ]);
   });
 
+  test('ends the record of a stream that is silent while the other is busy', () => {
+    const at = (seconds, stream, text, tag = 'F') =>
+      `2025-01-01T00:00:0${seconds}123456Z ${stream} ${tag} ${text}\n`;
+    const extractor = extractorFor({ ...TEXTS, unwrap: 'cri', multiline: { start: '^\\S' } });
+    const input = extractor.open();
+    const countedAfter = (...lines) => {
+      push(input, lines.join(''));
+      return instancesOf(extractor, 'n').map(({ labels }) => labels.text);
+    };
+    const lines = [at('0.000', 'stderr', 'E'), at('0.900', 'stderr', ' 1'), at('1.500', 'stdout', 'a')];
+    expect(countedAfter(...lines, at('1.600', 'stderr', ' 2', 'P'), at('3.000', 'stdout', ' b'))).toEqual([]);
+    expect(countedAfter(at('3.100', 'stderr', '3'), at('4.000', 'stdout', ' c'))).toEqual([]);
+    expect(countedAfter(at('4.200', 'stdout', ' d'))).toEqual(['E\n 1\n 23']);
+  });
+
   test('a partial line has no timeout, and what waits stays under 1 MiB', () => {
     const extractor = extractorFor({ unwrap: 'cri', multiline: { start: '^a' }, metrics: { n: count() } });
     const input = extractor.open();
@@ -154,6 +175,14 @@ describe('text', () => {
 
   test('is decoded as encoding says', () =>
     expect(recordsOf({ encoding: 'latin1' }, LATIN)).toEqual(['Bär', 'Bör']));
+
+  test('from Windows keeps its euro signs and quotes', () =>
+    expect(recordsOf({ encoding: 'windows-1252' }, Buffer.from('\x80 \x93x\x94\n', 'latin1'))).toEqual([
+      '€ “x”',
+    ]));
+
+  test('loses colour codes that are written with colons', () =>
+    expect(recordsOf({}, '\x1b[0;1;38:5:185ma\x1b[0m \x1b[38:2::1:2:3mb\x1b[m\x1b[K\n')).toEqual(['a b']));
 
   test('that is not UTF-8 is named', () => {
     expect(warningsOf(LATIN)).toEqual([expect.stringContaining('encoding: latin1')]);

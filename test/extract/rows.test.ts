@@ -44,6 +44,7 @@ describe('fields', () => {
     ['2n ** 63n + 1n', 'a=1', '9223372036854775809'],
     ['[number($a), number($b), number($c)].join()', 'a=2m b=2M c=0x10', '120,2097152,16'],
     ['numbers($a).join()', 'a="250ms, -1 3-4 1.5K 7th"', '0.25,-1,3,4,1536,7'],
+    ['numbers($a).join()', 'a="250 ms, 1.5 s, 2 KiB, 4 sent, 9 min 3 s=1"', '0.25,1.5,2048,4,9,3,1'],
     ["matches($a, /(?<k>\\w):(?<v>\\d)/).map(({ k, v }) => v + k).join('')", 'a=x:1,y:2', '1x2y'],
     ["matches($a, '(?i)(?P<k>X)').length", 'a=xX', '2'],
     ["time($a, ['clf', 'iso8601'])", 'a=1970-01-02T00:00:01.5Z', '86401.5'],

@@ -20,6 +20,10 @@ describe('csv', () => {
     ['quotes', {}, 'who,n\n"a,""b""\nc",1\n3.5" disk,"2"\n', { 'a,"b"\nc': 1, '3.5" disk': 2 }],
     ["a spreadsheet's habits", {}, '\ufeff"who", n\r\n\r\n a , 1,\r\n,\r\nwho,n\r\na,2', { a: 3 }],
     ['a title', { header: '^who', separator: ';' }, 'Report\n\nwho;n\na;1\n\na;2\n', { a: 3 }],
+    ['a later header in another order', {}, 'who,n,m\na,1,50\nwho,m,n\na,50,1\n', { a: 2 }],
+    ['a later header with a column more', {}, 'who,n\na,1\nwho,n,m\na,1,50\n', { a: 2 }],
+    ['a later header with a column less', {}, 'who,m,n\na,50,1\nwho,n\na,1\n', { a: 2 }],
+    ['a row that begins as the header does', {}, 'who,n,m\nwho,1,m\nwho,2,\n', { who: 3 }],
     ['given names', { columns: ['who', 'n'] }, 'a,1,more\n', { a: 1 }],
     ['a row of units', { skip: { rows: 1 } }, 'who,n\ntext,9\na,1\n', { a: 1 }],
     ['a separator that is not quoted', {}, 'who,n\na,1,234\na,1\n', { a: 1 }],
@@ -74,6 +78,8 @@ describe('nagios', () => {
   );
 
   test('converts units', () => {
+    const fields = { max: '$max?.concat($unit)' };
+    expect(gauges('max', 'OK|a=1MB;;;0;5 b=1MB', {}, { unit: 'byte', fields })).toEqual({ a: 5e6 });
     expect(gauges('value', 'OK|time=0.25s;;;0 size=2KB', {}, { unit: 'msec' })).toEqual({ time: 250 });
   });
 });

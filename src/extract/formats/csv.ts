@@ -60,23 +60,35 @@ export function csvWalker(spec: ExtractionSpec): TableWalker {
   const header = spec.header === undefined ? undefined : compilePattern(spec.header);
   const content = new RegExp(`[^\\s"\\u{${separator.codePointAt(0)?.toString(16)}}]`, 'u');
   const cellsOf = (row: string): string[] => splitCells(row, separator) ?? [];
-  const repeats = (row: string, names: readonly string[]): boolean => {
-    if (!row.includes(names.at(-1) as string) || !row.includes(names[0] as string)) return false;
+  /** A file may have been joined from several, each with its header, and columns may have changed between them. */
+  const laterHeader = (row: string, names: readonly string[]): readonly string[] | undefined => {
+    const isInRow = (name: string, at: number): boolean => at > 0 && name !== '' && row.includes(name);
+    if (!row.includes(names[0] as string) || (names[1] && !names.some(isInRow))) return undefined;
     const cells = cellsOf(row);
-    return names.every((name, at) => name === cells[at]);
+    if (spec.columns) return names.every((name, at) => name === cells[at]) ? names : undefined;
+    return cells[0] === names[0] && sharesNames(cells, names) ? cells : undefined;
   };
   return (row, table) => {
     const { columns, inherited } = table;
     if (!content.test(row)) return { table, reason: IS_BLANK };
     if (header?.test(row)) return headerStep(row, spec.columns ?? cellsOf(row), table);
-    // A file may have been joined from several, each with the header.
-    if (columns?.length) return repeats(row, columns) ? headerStep(row, columns, table) : skipRow(table);
+    if (columns?.length) {
+      const names = laterHeader(row, columns);
+      return names ? headerStep(row, names, table) : skipRow(table);
+    }
     const cells = cellsOf(row);
     if (inherited?.length && (header ? cells.length >= inherited.length : !isNewHeader(cells, inherited))) {
       return { table: { columns: inherited, rowsToSkip: 0, tablesToSkip: 0 } };
     }
     return header ? { table, reason: NO_HEADER } : headerStep(row, cells, table);
   };
+}
+
+/** Whether the cells hold every name, or several of them and nothing else. */
+function sharesNames(cells: readonly string[], names: readonly string[]): boolean {
+  const [found, known] = [new Set(cells.filter(Boolean)), new Set(names.filter(Boolean))];
+  const shared = [...found].filter((cell) => known.has(cell)).length;
+  return shared === known.size || (shared > 1 && shared === found.size);
 }
 
 /** Whether the first row after a rotation names the columns, perhaps other ones than before. */

@@ -4,7 +4,7 @@ import type { Slice } from '../slice.js';
 import type { Backlog, Span } from './backlog.js';
 import type { Held, Joiner, Part } from './joiner.js';
 import { TOO_LONG, TOO_SLOW, type Records } from './records.js';
-import { endOfLine, lineOf, rawTextOf } from './text.js';
+import { endOfLine, lineOf, rawTextOf, withoutLastBlankLines } from './text.js';
 
 /** How far a turn of work has got. It is replaced whole, so a deadline cannot leave it half changed. */
 interface Cursor {
@@ -149,6 +149,6 @@ export class JoinedRecords implements Records {
     if (lines === 0) return;
     if (fault) this.reader.abandon(text, 0, slice, fault, lines);
     else if (miss) slice.endRecord(text, slice.table, 0, lines, miss);
-    else this.reader.read(text, 0, slice, lines, envelope);
+    else this.reader.read(withoutLastBlankLines(text), 0, slice, lines, envelope);
   }
 }

@@ -28,6 +28,8 @@ const part = z.object({
   /** Its size in the input, or under `unwrap` as JSON. */
   bytes: count,
   envelope: z.optional(z.record(z.string(), z.string())),
+  /** The container's time for its last line, where that is not its first. */
+  lastTime: z.optional(z.string()),
   /** Why it is abandoned. */
   fault: z.optional(z.string()),
   /** Why it is no record. */
@@ -90,6 +92,8 @@ export class Joiner {
     }
     const { text, isPartial, envelope } = inner;
     const stream = envelope.stream === 'stderr' ? 1 : 0;
+    const other = 1 - stream;
+    if (this.#hasTimedOut(held, other, envelope.time)) return endOpen(held, other);
     const piece = { text, lines: 1, bytes: Buffer.byteLength(JSON.stringify(text)), envelope };
     // What waits for a stream shares one limit, as all of it is saved with every position.
     const room = MAX_RECORD_BYTES - (isPartial ? (held.open[stream]?.bytes ?? 0) : 0);
@@ -104,7 +108,7 @@ export class Joiner {
       const [partial, open] = [held.partial[stream], held.open[stream]];
       if (partial)
         return this.#join(held, stream, fault ? { ...partial, fault } : this.#finished(partial)).held;
-      if (open) return { ...held, open: put(held.open, stream, null), ended: open };
+      if (open) return endOpen(held, stream).held;
     }
     return undefined;
   }
@@ -134,6 +138,14 @@ export class Joiner {
     return restored && fits ? (this.save(restored) ?? NOTHING_HELD) : NOTHING_HELD;
   }
 
+  /** The file is never silent while the other stream is busy, so a stream's silence is told by the container's clock. */
+  #hasTimedOut({ partial, open }: Held, stream: number, now: string | undefined): boolean {
+    const { multiline } = this.spec;
+    const last = lastTimeOf(open[stream]);
+    if (!last || !now || partial[stream] || typeof multiline !== 'object') return false;
+    return Date.parse(now) - Date.parse(last) > (multiline.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+  }
+
   #finished(line: Part): Part {
     const { decode, uncolour } = this.decoding;
     return { ...line, text: uncolour(lineOf(this.#wrapper?.holdsBytes ? decode(line.text) : line.text)) };
@@ -141,9 +153,7 @@ export class Joiner {
 
   #join(held: Held, stream: number, line: Part): Step {
     const open = held.open[stream];
-    if (open && !this.takesAll && (line.fault || !this.#continues(line.text))) {
-      return { held: { ...held, open: put(held.open, stream, null), ended: open }, isTaken: false };
-    }
+    if (open && !this.takesAll && (line.fault || !this.#continues(line.text))) return endOpen(held, stream);
     const record = this.#concat(open, '\n', line, this.takesAll ? MAX_OUTPUT_BYTES : MAX_RECORD_BYTES);
     const staysOpen = !record.fault && this.#staysOpen(line.text, Boolean(open));
     const next = staysOpen ? record : record.fault && this.spec.multiline ? REST : null;
@@ -162,8 +172,20 @@ export class Joiner {
     const fault = first?.fault ?? next.fault ?? (isOver ? TOO_LONG : undefined);
     const { text, envelope } = first ?? next;
     if (fault) return { text: text.slice(0, SAMPLE_LENGTH), lines, bytes, fault };
-    return first ? { text: text + glue + next.text, lines, bytes, envelope } : next;
+    return first
+      ? { text: text + glue + next.text, lines, bytes, envelope, lastTime: lastTimeOf(next) }
+      : next;
   }
+}
+
+const lastTimeOf = (part: Part | null | undefined): string | undefined =>
+  part?.lastTime ?? part?.envelope?.time;
+
+function endOpen(held: Held, stream: number): Step {
+  return {
+    held: { ...held, open: put(held.open, stream, null), ended: held.open[stream] ?? null },
+    isTaken: false,
+  };
 }
 
 function put(parts: Held['open'], stream: number, part: Part | null): Held['open'] {

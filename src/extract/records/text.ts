@@ -8,6 +8,9 @@ const CR = 0x0d;
 const NAMES_COLOUR =
   // eslint-disable-next-line no-control-regex
   /\x1b|\\(?:x1[bB]|u001[bB]|0?33)|\\\[(?:\\d|\[[^\]]{1,9}\]|\?<\w+>|[\d;*+?(){},:|.]){1,40}m(?!s\\)/;
+/** `stripVTControlCharacters` cuts a colour code short at a colon, which systemd and others write. */
+// eslint-disable-next-line no-control-regex
+const COLOUR = /\x1b\[[\d;:]*m/g;
 
 /** How bytes, one to a character, become the text that rules see. */
 export interface Decoding {
@@ -21,9 +24,13 @@ export function decodingOf(spec: ExtractionSpec): Decoding {
   // eslint-disable-next-line no-control-regex
   const needsDecoding = spec.encoding ? /[\x1b\x80-\xff]/ : /[\x80-\xff]/;
   const keepsColour = [...regexesOf(spec)].some(([, source]) => NAMES_COLOUR.test(source));
+  // Unless it streams, Node reads windows-1252 as ISO 8859-1, which has no € or curved quotes.
+  const textOf = (bytes: Buffer): string =>
+    spec.encoding ? decoder.decode(bytes, { stream: true }) + decoder.decode() : decoder.decode(bytes);
   return {
-    decode: (raw) => (needsDecoding.test(raw) ? decoder.decode(Buffer.from(raw, 'latin1')) : raw),
-    uncolour: (text) => (keepsColour || !text.includes('\x1b') ? text : stripVTControlCharacters(text)),
+    decode: (raw) => (needsDecoding.test(raw) ? textOf(Buffer.from(raw, 'latin1')) : raw),
+    uncolour: (text) =>
+      keepsColour || !text.includes('\x1b') ? text : stripVTControlCharacters(text.replace(COLOUR, '')),
   };
 }
 
@@ -42,6 +49,13 @@ export function lineOf(text: string, start = 0, end = text.length): string {
   if (text.charCodeAt(end - 1) === NEWLINE) end--;
   if (end > start && text.charCodeAt(end - 1) === CR) end--;
   return text.slice(start, end);
+}
+
+/** Blank lines between entries are no part of the entry before them. */
+export function withoutLastBlankLines(record: string): string {
+  let end = record.length;
+  while (record.charCodeAt(end - 1) === NEWLINE) end--;
+  return record.slice(0, end);
 }
 
 /** By its byte order mark, or by the zero beside each letter. */

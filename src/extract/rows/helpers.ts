@@ -8,8 +8,10 @@ export const HELPER_NAMES = ['number', 'numbers', 'sum', 'time', 'matches'] as c
 
 const MAX_CACHED = 1000;
 /** A dash after a letter or digit is no sign. */
-const NUMBER_IN_TEXT =
-  /0x[\da-f]+\b|((?:(?<![\w.])-)?(?:\d+(?:\.\d+)?|(?<![\w.])\.\d+)(?:e[+-]?\d+)?)[a-zµμ]*/gi;
+const BARE_NUMBER = String.raw`(?:(?<![\w.])-)?(?:\d+(?:\.\d+)?|(?<![\w.])\.\d+)(?:e[+-]?\d+)?`;
+/** After a space, a word such as `min` may as well name the next number, so only these are units. */
+const SPACED_UNIT = String.raw` (?:[nuµμm]?s|[mu]?secs?|seconds?|[kmgtp]i?b)(?![\w=])`;
+const NUMBER_IN_TEXT = new RegExp(String.raw`0x[\da-f]+\b|(${BARE_NUMBER})(?:${SPACED_UNIT}|[a-zµμ]*)`, 'gi');
 
 /** The argument may come from a record, so only so many results are kept. */
 export function cached<Result>(make: (text: string) => Result): (text: string) => Result {

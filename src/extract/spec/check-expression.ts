@@ -4,10 +4,10 @@ import { full } from 'acorn-walk';
 import { closestName } from '../../model/closest.js';
 import { messageOf } from '../../model/errors.js';
 import { OWN_NAMES, expressionRealm } from '../rows/expression.js';
+import { checkPitfalls } from './check-pitfalls.js';
 import { checkTimeFormat } from './check-time.js';
 import {
   checkField,
-  warning,
   withNames,
   type KnownFields,
   type Path,
@@ -81,7 +81,7 @@ function* checkExpression(path: Path, source: string | undefined, fields: KnownF
   };
   for (const node of nodes) {
     if (node.type === 'CallExpression') yield* checkCall(path, node, fields, declared);
-    if (node.type === 'BinaryExpression') yield* checkOperands(path, node, isText, source);
+    yield* checkPitfalls(path, node, isText, source);
     if (
       node.type === 'AssignmentExpression' &&
       node.left.type === 'Identifier' &&
@@ -191,32 +191,4 @@ function* checkCall(
   for (const format of (given[1]?.type === 'ArrayExpression' ? given[1].elements : [given[1]]).map(textIn)) {
     if (format !== undefined) yield* checkTimeFormat(path, format);
   }
-}
-
-/** JavaScript turns text into a number for most operators, but not for these. */
-function* checkOperands(
-  path: Path,
-  { left, operator, right, start, end }: Extract<AnyNode, { type: 'BinaryExpression' }>,
-  isText: (node: AnyNode) => boolean,
-  source: string,
-): Problems {
-  const sides = [left, right];
-  const texts = sides.filter(isText).length;
-  const withNumber =
-    texts === 1 && sides.some((side) => side.type === 'Literal' && typeof side.value === 'number');
-  let fault: string | undefined;
-  if (operator === '+' && (texts === 2 || withNumber)) fault = 'joins text, and does not add';
-  else if (/^[<>]=?$/.test(operator) && texts === 2) fault = 'compares text, in which 10 comes before 9';
-  else if (/^[=!]==$/.test(operator) && withNumber)
-    fault = 'compares text with a number, which it never equals';
-  if (!fault) return;
-  const mended = sides.map((side) =>
-    isText(side) ? `number(${source.slice(side.start, side.end)})` : source.slice(side.start, side.end),
-  );
-  const other = operator === '+' ? '; to join them, use a `template string`' : '';
-  yield warning(
-    path,
-    `${source.slice(start, end)} ${fault}`,
-    `write ${mended.join(` ${operator} `)}${other}`,
-  );
 }

@@ -1,5 +1,6 @@
 import { prefixesOf } from '../../model/metric.js';
 import { kindOf } from '../../series/kinds/index.js';
+import { quantityParser } from '../fields/quantities.js';
 import { NAGIOS_FIELDS } from '../formats/nagios.js';
 import { ENVELOPE_FIELDS } from '../records/containers.js';
 import { checkRows } from './check-expression.js';
@@ -10,6 +11,7 @@ import { checkTemplate, withTemplateOf } from './check-template.js';
 import { checkTimeFormat } from './check-time.js';
 import {
   checkField,
+  warning,
   withGroupsOf,
   withNames,
   type KnownFields,
@@ -33,6 +35,7 @@ export function checkSpec(spec: ExtractionSpec): SpecProblem[] {
     ...checkRemember(spec, fields),
     ...checkTime(spec, fields),
     ...checkNames(spec),
+    ...checkNagiosUnits(spec),
     ...Object.entries(spec.metrics).flatMap(([name, metric]) =>
       checkMetric(name, metric, fields).map((problem) => ({
         ...problem,
@@ -83,6 +86,22 @@ function* checkTime({ time }: ExtractionSpec, fields: KnownFields): Problems {
   if (typeof time.format === 'string') return yield* checkTimeFormat(path, time.format);
   if (time.format.length === 0) yield { path, message: 'format is empty', hint: 'name one, such as iso8601' };
   for (const [index, format] of time.format.entries()) yield* checkTimeFormat([...path, index], format);
+}
+
+/** Only `value` comes with its unit, so a maximum of 5968 MB would pass for as many bytes. */
+function* checkNagiosUnits({ format, fields, metrics }: ExtractionSpec): Problems {
+  if (format !== 'nagios') return;
+  for (const [name, metric] of Object.entries(metrics)) {
+    const { value = '', unit, scale } = metric;
+    const isBare = /^(warning|critical|min|max)$/.test(value) && !(value in { ...fields, ...metric.fields });
+    if (!isBare || scale !== undefined || !quantityParser(unit)) continue;
+    const hint = `add fields: { ${value}: "$${value}?.concat($unit)" }`;
+    yield warning(
+      ['metrics', name, 'value'],
+      `a plugin's ${value} has no unit, so it is not converted to ${unit}`,
+      hint,
+    );
+  }
 }
 
 /** Names must stay apart in PCP's tree, and in Prometheus, where a dot becomes an underscore. */
