@@ -56,3 +56,16 @@ test('shows the first rows of rules that have no metrics', () => {
     { 'a.b': '1', '/l/0': 'x', twice: '2' },
   ]);
 });
+
+test("a row of each shows its own fields, and not the other elements'", () => {
+  const disks = Array.from({ length: 300 }, (_, at) => ({ name: `d${at}` }));
+  const inspect = new Diagnosis({ metrics: {} });
+  const spec = { format: 'json', each: '$disks', fields: { loud: '$name.toUpperCase()' }, metrics: {} };
+  feed(new Parser(spec, { inspect }).open(), JSON.stringify({ host: 'h', disks }));
+  expect(inspect.findings().rows[1].fields).toEqual([
+    ['name', 'd1'],
+    ['key', '1'],
+    ['host', 'h'],
+    ['loud', 'D1'],
+  ]);
+});

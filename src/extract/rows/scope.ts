@@ -74,7 +74,14 @@ export function withElement(outer: Scope, element: Element, row: Row): Scope {
       text: (path = pathInItem()) => (path ? row.textAt(element.item, path) : other.text()),
     };
   };
-  return { element, field, names: () => [...outer.names(), 'key', 'item', ...leafNames(element.item)] };
+  // The record's arrays hold the other elements too, which would crowd this one out.
+  const names = (): string[] => [
+    ...leafNames(element.item),
+    'key',
+    'item',
+    ...outer.names().filter((name) => !/^\/(.*\/)?\d+(\/|$)/.test(name)),
+  ];
+  return { element, field, names };
 }
 
 /** How `value` would name the first few scalars in some JSON. */
