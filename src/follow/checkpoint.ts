@@ -43,7 +43,7 @@ export const fileCheckpoint = z
 export type FileCheckpoint = Readonly<z.infer<typeof fileCheckpoint>>;
 
 const scope = {
-  /** The patterns, one on each line. Files are new to a follower whose own patterns differ. */
+  /** The patterns that have been searched, one on each line. What any other matches is met for the first time. */
   pattern: z.string(),
   /** A rotated file that was last written before this time, in ms since the epoch, has been dealt with. */
   seenUntil: count,
@@ -68,7 +68,7 @@ export type CheckpointPatch = z.infer<typeof checkpointPatch>;
 /** With room to spare above what the follower's own limits allow. */
 export const MAX_CHECKPOINTS = 10_000;
 /** A log chooses how long its header is, and so how large a parser's state. Past this, states are not saved. */
-export const MAX_STATE_BYTES = 8 * 2 ** 20;
+const MAX_STATE_BYTES = 8 * 2 ** 20;
 
 /** A follower's checkpoints. The worker changes them, and the agent's copy takes the patches. */
 export class Checkpoints {

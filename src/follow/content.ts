@@ -52,15 +52,17 @@ export class Content {
   /** Its first bytes, unpacked. */
   readonly head: Buffer;
 
-  /** A file that has a rotated name is not taken for text on trust. */
+  /** A file that has a rotated name is not taken for text on trust, unless its log `isBinary` too. */
   constructor(
     private readonly file: Found,
     hasRotatedName: boolean,
+    isBinary: boolean,
   ) {
     const start = this.#bytesAt(0, GZIP_HEAD_BYTES);
     const packed = hasRotatedName && isGzip(start);
     const head = (packed ? unpackStart(start) : start)?.subarray(0, HEAD_BYTES);
-    const isOpaque = !head || (hasRotatedName && !packed && (isCompressed(file.path) || looksBinary(head)));
+    const isOpaque =
+      !head || (hasRotatedName && !packed && (isCompressed(file.path) || (!isBinary && looksBinary(head))));
     this.kind = isOpaque ? 'opaque' : packed ? 'gzip' : 'plain';
     this.head = isOpaque ? Buffer.alloc(0) : Buffer.from(head);
   }
@@ -131,7 +133,7 @@ function unpackStart(start: Buffer): Buffer | undefined {
   }
 }
 
-function looksBinary(head: Buffer): boolean {
+export function looksBinary(head: Buffer): boolean {
   // NULs are holes; the other exceptions are blanks and colour codes.
   const isControl = (byte: number): boolean =>
     byte > 0 && byte < 0x20 && byte !== 0x1b && (byte < 9 || byte > 13);

@@ -2,6 +2,7 @@ import { Checkpoints, type FollowCheckpoint } from './checkpoint.js';
 import { FileMoved } from './content.js';
 import { Finder } from './finder.js';
 import type { FolderStamp } from './folder.js';
+import { matchesGlob, parseGlob } from './glob.js';
 import { LogFile } from './log-file.js';
 import { MAX_PROBLEMS, Problems } from './problems.js';
 import { planReading, type Carrier, type Plan } from './rotation.js';
@@ -131,9 +132,11 @@ export class FileSet {
 
   #search(finder: Finder, names: string): boolean {
     const { checkpoints, open } = this;
-    const pattern = this.options.patterns.join('\n');
-    const first = checkpoints.pattern === pattern ? undefined : this.options.from;
-    const plan = planReading({ finder, checkpoints, open, first });
+    const { patterns, from } = this.options;
+    const covered = patterns.filter((pattern) => checkpoints.pattern.split('\n').includes(pattern));
+    const globs = covered.map(parseGlob);
+    const isFirstLook = (path: string): boolean => !globs.some((glob) => matchesGlob(glob, path));
+    const plan = planReading({ finder, checkpoints, open, from, isFirstLook });
     // A file can slip past a listing that is made while it is renamed, but hardly past two in the same way.
     const seen = `${names}\n${finder.seen.join('\n')}`;
     const hasSettled = seen === this.#unsettled || finder.stamps.every(({ isCurrent }) => isCurrent);
@@ -143,8 +146,9 @@ export class FileSet {
     for (const id of checkpoints.files.keys()) if (!plan.checkpoints.has(id)) checkpoints.forget(id);
     for (const checkpoint of plan.checkpoints.values()) checkpoints.put(checkpoint);
     checkpoints.seenUntil = plan.seenUntil;
-    // Files that a limit hid are still to be met for the first time.
-    if (finder.isComplete) checkpoints.pattern = pattern;
+    checkpoints.pattern = patterns
+      .filter((pattern) => covered.includes(pattern) || !finder.hidden.has(pattern))
+      .join('\n');
     this.#reportLosses(plan.losses);
 
     // Only the facts are kept, not the contents that the search compared.

@@ -1,9 +1,18 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { Folder, MAX_LISTED_NAMES, type FolderStamp } from './folder.js';
-import { findFile, foundAt, isAbsence, statPath, type Complain, type Found } from './found.js';
-import { expandGlob, isLiteral, matchesGlob, parseGlob } from './glob.js';
-import { isCompressed } from './rotated-names.js';
+import {
+  MAX_FILE_BYTES,
+  TOO_LARGE,
+  findFile,
+  foundAt,
+  isAbsence,
+  statPath,
+  type Complain,
+  type Found,
+} from './found.js';
+import { expandGlob, isLiteral, matchesGlob, parseGlob, type Glob } from './glob.js';
+import { isCompressed, nameBeforeCompression } from './rotated-names.js';
 
 export const MAX_FOLLOWED_FILES = 1000;
 
@@ -15,26 +24,29 @@ export interface Match extends Found {
 /** What one scan finds of a source's files. It notes all that it looks at, so that a change can be noticed. */
 export class Finder {
   readonly matches: Match[] = [];
-  /** The patterns that are plain paths. */
-  readonly literals: string[] = [];
-  /** False if a limit was passed, so that only files that were followed before are among the matches. */
-  isComplete = true;
+  /** Paths that are followed although no file may have them now: plain patterns, and what packed files were made of. */
+  readonly expected: string[] = [];
+  /** The patterns whose files a limit or a closed folder hides. */
+  readonly hidden = new Set<string>();
   /** The files that it has found beside the matches, by path and identity. */
   readonly seen: string[] = [];
   readonly #folders = new Map<string, Folder>();
-  readonly #tried: string[] = [];
+  readonly #tried = new Set<string>();
+  #complaints = 0;
   #namesLeft = MAX_LISTED_NAMES;
 
   constructor(
     patterns: readonly string[],
     followedBefore: Iterable<string>,
-    private readonly complain: Complain,
+    private readonly onProblem: Complain,
   ) {
     const known = new Set(followedBefore);
-    let paths: string[] = [];
-    for (const pattern of patterns)
-      paths = paths.concat(this.#expand(pattern, known, MAX_FOLLOWED_FILES - paths.length));
-    for (const path of new Set(paths)) this.#lookAt(path);
+    for (const pattern of patterns) {
+      const [matches, complaints] = [this.matches.length, this.#complaints];
+      const glob = parseGlob(pattern);
+      for (const path of this.#expand(pattern, glob, known)) this.#lookAt(path, isLiteral(glob));
+      if (this.#complaints > complaints && this.matches.length === matches) this.hidden.add(pattern);
+    }
   }
 
   /** Of the folders that have been listed. */
@@ -67,33 +79,43 @@ export class Finder {
     return file;
   }
 
-  #expand(pattern: string, known: ReadonlySet<string>, room: number): string[] {
-    const glob = parseGlob(pattern);
+  readonly #complain: Complain = (path, error) => {
+    this.#complaints++;
+    this.onProblem(path, error);
+  };
+
+  /** Past a limit, it gives only the paths that were followed before. */
+  #expand(pattern: string, glob: Glob, known: ReadonlySet<string>): string[] {
     const paths: string[] = [];
     try {
-      for (const path of expandGlob(glob, (folder) => this.#list(folder))) {
-        if (isLiteral(glob)) this.literals.push(path);
+      for (const path of expandGlob(glob, (folder) => this.#list(folder, glob))) {
+        if (isLiteral(glob)) this.expected.push(path);
         else if (isCompressed(path) || (typeof glob.at(-1) === 'string' && !this.#exists(path))) continue;
-        if (paths.push(path) > room) throw new Error(`matches more than ${MAX_FOLLOWED_FILES} files`);
+        if (this.matches.length + paths.push(path) > MAX_FOLLOWED_FILES)
+          throw new Error(`matches more than ${MAX_FOLLOWED_FILES} files`);
       }
       return paths;
     } catch (error) {
-      this.complain(pattern, error);
-      this.isComplete = false;
+      this.#complain(pattern, error);
+      this.hidden.add(pattern);
       return [...known].filter((path) => matchesGlob(glob, path));
     }
   }
 
   #exists(path: string): boolean {
-    if (statPath(path, this.complain)) return true;
-    this.#tried.push(path);
+    if (statPath(path, this.#complain)) return true;
+    this.#tried.add(path);
     return false;
   }
 
-  #list(path: string): string[] {
+  #list(path: string, glob: Glob): string[] {
     const { names, error } = this.#folder(path);
-    if (error) this.complain(path, error);
+    if (error) this.#complain(path, error);
     if (this.#namesLeft < 0) throw new Error(`its folders hold more than ${MAX_LISTED_NAMES} names`);
+    for (const name of names.filter(isCompressed)) {
+      const source = join(path, nameBeforeCompression(name));
+      if (matchesGlob(glob, source)) this.expected.push(source);
+    }
     return names;
   }
 
@@ -106,13 +128,15 @@ export class Finder {
     return folder;
   }
 
-  #lookAt(path: string): void {
-    this.#tried.push(path);
+  #lookAt(path: string, isLiteral: boolean): void {
+    if (this.#tried.has(path)) return;
+    this.#tried.add(path);
     try {
       if (isCompressed(path)) throw new Error('it is compressed');
-      const stats = statPath(path, this.complain);
-      if (!stats || (stats.isDirectory() && !this.literals.includes(path))) return;
+      const stats = statPath(path, this.#complain);
+      if (!stats || (stats.isDirectory() && !isLiteral)) return;
       if (!stats.isFile()) throw new Error('not a regular file');
+      if (stats.size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
       const realPath = realpathSync.native(path);
       // The kernel lets a process read its own `maps` and the like, whatever its rights.
       const task = /^\/proc\/(\d+)\//.exec(realPath)?.[1];
@@ -120,7 +144,7 @@ export class Finder {
         throw new Error("it describes the worker's own process");
       this.matches.push({ ...foundAt(path, stats), realPath });
     } catch (error) {
-      if (!isAbsence(error)) this.complain(path, error);
+      if (!isAbsence(error)) this.#complain(path, error);
     }
   }
 }

@@ -13,6 +13,10 @@ export interface Found {
   readonly born: number;
 }
 
+/** A sparse file can be larger than a double counts exactly. */
+export const MAX_FILE_BYTES = 2 ** 52;
+export const TOO_LARGE = 'it is larger than 4 PiB';
+
 export type Complain = (path: string, error: unknown) => void;
 
 export const identityOf = ({ dev, ino }: BigIntStats): string => `${dev}:${ino}`;
@@ -29,7 +33,13 @@ export function foundAt(path: string, stats: BigIntStats): Found {
     ctime: Number(ctimeMs),
     born: KNOWS_BIRTHS ? Number(birthtimeMs) : 0,
   };
-  return { path, identity: identityOf(stats), inode: String(ino), size: Number(size), ...times };
+  return {
+    path,
+    identity: identityOf(stats),
+    inode: String(ino),
+    size: Math.min(Number(size), MAX_FILE_BYTES),
+    ...times,
+  };
 }
 
 export function statPath(path: string, complain?: Complain): BigIntStats | undefined {

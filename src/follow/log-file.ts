@@ -6,6 +6,7 @@ import { lastErrno, libc } from '../os/libc.js';
 import { softLimit } from '../os/own-limits.js';
 import type { Checkpoints, FileCheckpoint } from './checkpoint.js';
 import { HEAD_BYTES, TAIL_BYTES, bytesAt, isGzip, openFound } from './content.js';
+import { MAX_FILE_BYTES, TOO_LARGE } from './found.js';
 import { HoleSkipper } from './holes.js';
 import type { Carrier } from './rotation.js';
 import type { Host, Sink } from './sink.js';
@@ -93,7 +94,11 @@ export class LogFile {
   look(): FileStatus {
     try {
       const { size, mtimeMs, nlink } = fstatSync(this.fd, { bigint: true });
-      this.status = { size: Number(size), mtime: Number(mtimeMs), isRemoved: nlink === 0n };
+      this.status = {
+        size: Math.min(Number(size), MAX_FILE_BYTES),
+        mtime: Number(mtimeMs),
+        isRemoved: nlink === 0n,
+      };
     } catch {
       // A network file system disowns a file that another host removed.
       this.status = { ...this.status, size: this.#end, isRemoved: true };
@@ -171,6 +176,8 @@ export class LogFile {
   }
 
   #readOn(): Buffer | 'truncated' {
+    // It has the shape of a system error, so that it is reported and not taken for a fault of ours.
+    if (this.status.size >= MAX_FILE_BYTES) throw Object.assign(new Error(TOO_LARGE), { errno: 0 });
     if (this.#reading?.lines.isInHole) this.#skipHole(this.#reading.lines);
     // Reading the tail again in the same call leaves no moment in which a truncation could go unseen.
     const known = this.#tail.length;
@@ -183,7 +190,7 @@ export class LogFile {
     const { size } = this.look();
     const data = Number(lseek(this.fd, this.#end, SEEK_DATA));
     const end = data >= 0 ? data : lastErrno() === constants.errno.ENXIO ? size : 0;
-    if (end <= this.#end || this.wasTruncated()) return;
+    if (end <= this.#end || end >= MAX_FILE_BYTES || this.wasTruncated()) return;
     lines.skip(end - this.#end);
     this.#end = end;
   }

@@ -26,6 +26,7 @@ import type { Checkpoints, FileCheckpoint } from './checkpoint.js';
 import { startAlike } from './content.js';
 import type { Finder } from './finder.js';
 import type { Found } from './found.js';
+import { isCompressed } from './rotated-names.js';
 import { Survey, type Candidate } from './survey.js';
 
 /** File times come from a coarser clock than ours, which on some file systems counts whole seconds. */
@@ -39,8 +40,9 @@ export interface Search {
   readonly checkpoints: Checkpoints;
   /** The open files by their checkpoints' ids. Their content has just been checked. */
   readonly open: ReadonlyMap<number, { readonly identity: string; readonly isRemoved: boolean }>;
-  /** On the first search for these patterns: where to begin in the files that they name. */
-  readonly first: 'start' | 'end' | undefined;
+  /** Whether no earlier search has covered this path, so that what it holds is history. */
+  isFirstLook(path: string): boolean;
+  readonly from: 'start' | 'end';
 }
 
 /** Where a checkpoint's content is. */
@@ -96,8 +98,8 @@ class Planner implements Plan {
     const { files, seenUntil } = search.checkpoints;
     this.checkpoints = new Map(files);
     this.#clockWentBack = seenUntil > this.#now;
-    this.seenUntil = search.first || this.#clockWentBack ? this.#now - CLOCK_SLACK_MS : seenUntil;
-    this.#survey = new Survey(search.finder, files.values());
+    this.seenUntil = seenUntil === 0 || this.#clockWentBack ? this.#now - CLOCK_SLACK_MS : seenUntil;
+    this.#survey = new Survey(search.finder, [...files.values()]);
     for (const { id, path } of [...files.values()].sort(latestFirst)) {
       const log = this.#survey.logOf(path);
       this.logs.set(id, log);
@@ -156,21 +158,27 @@ class Planner implements Plan {
 
   /** Rule 3. */
   judgeTheRest(): void {
-    const { first } = this.search;
     const unknown = this.#survey.candidates.filter(({ id }) => id === undefined);
     const newborn = new Set(unknown.filter(({ isNamed }) => isNamed));
     const latestOf = new Map(unknown.filter(({ isNamed }) => !isNamed).map((one) => [one.log, one]));
     for (const one of unknown) {
       const { file, isNamed, origins, log } = one;
+      const first =
+        !this.#known.has(log) && this.search.isFirstLook(isNamed ? file.path : (origins[0] ?? log));
       const isNews =
         !first && file.mtime >= this.#newsSince(log) && !origins.some((path) => this.#unrotated.has(path));
       // History's latest file is remembered too, as it may yet be packed, and so get a newer time.
-      if (!isNamed && !isNews && file.mtime < this.seenUntil && !(first && latestOf.get(log) === one))
+      if (
+        !isNamed &&
+        !isNews &&
+        file.mtime < this.seenUntil &&
+        !(first && latestOf.get(log) === one && !isCompressed(file.path))
+      )
         continue;
-      if (origins.length === 0) this.#begin(one);
+      if (origins.length === 0) this.#begin(one, first);
       else if (!one.content || one.content.kind === 'opaque') this.#passOver(one, isNews);
       else if (this.#repeatsAnother(one, newborn)) this.#remember(one, 'copy');
-      else if (isNamed || isNews) this.#begin(one);
+      else if (isNamed || isNews) this.#begin(one, first);
       else this.#remember(one, 'foreign');
     }
   }
@@ -270,13 +278,25 @@ class Planner implements Plan {
   #repeatsAnother(copy: Candidate, newborn: ReadonlySet<Candidate>): boolean {
     const fingerprint = copy.content?.fingerprint();
     return this.#survey.originalsOf(copy).some((original) => {
-      // A file that has only just appeared may begin as the one before it did.
-      const { born } = original.file;
-      if (newborn.has(original) && !(born > 0 && Math.min(copy.file.born, copy.file.mtime) > born))
-        return false;
+      if (newborn.has(original) && !this.#mayBeOfNewborn(copy, original)) return false;
       this.#compared.add(original);
       return fingerprint && original.content?.holds(fingerprint);
     });
+  }
+
+  /** A log's new file may begin as all before it did. Then a rotated file that begins so too is more likely one of those. */
+  #mayBeOfNewborn({ file, content, log }: Candidate, { file: { born } }: Candidate): boolean {
+    if (!content || born === 0 || Math.min(file.born, file.mtime) <= born) return false;
+    // Of gzip only the head is known, and a writer that goes on at its old offset leaves NULs there.
+    const isPacked = content.kind === 'gzip';
+    if (isPacked && content.head.every((byte) => byte === 0)) return false;
+    const { tail } = content.fingerprint();
+    const isTwin = (known: FileCheckpoint | undefined): boolean =>
+      !!known?.head &&
+      known.role !== 'copy' &&
+      startAlike(content.head, Buffer.from(known.head, 'base64')) &&
+      (isPacked || known.tail === tail);
+    return !this.#known.get(log)?.some((id) => isTwin(this.search.checkpoints.files.get(id)));
   }
 
   /** From when a rotated file of this log may be one that was never seen. */
@@ -289,10 +309,11 @@ class Planner implements Plan {
     return Math.min(this.seenUntil, ...times.map((time) => time || Infinity));
   }
 
-  #begin(one: Candidate): void {
+  #begin(one: Candidate, isFirstLook: boolean): void {
     const { file, content, isNamed } = one;
     // Should an unreadable file become readable, what it holds now will still be history.
-    const offset = this.search.first === 'end' && isNamed ? (content?.lastLineStart() ?? file.size) : 0;
+    const offset =
+      isFirstLook && this.search.from === 'end' && isNamed ? (content?.lastLineStart() ?? file.size) : 0;
     const fingerprint = content?.fingerprintAt(offset) ?? { head: '', tail: '', end: offset };
     this.#place(one, { id: this.#nextId++, path: one.log, offset, ...fingerprint });
   }

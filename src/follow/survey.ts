@@ -1,14 +1,14 @@
 import { basename, dirname, join } from 'node:path';
 import { errnoOf, messageOf } from '../model/errors.js';
 import type { FileCheckpoint } from './checkpoint.js';
-import { Content, FileMoved } from './content.js';
+import { Content, FileMoved, looksBinary } from './content.js';
 import type { Finder } from './finder.js';
 import { findFile, type Found } from './found.js';
 import { nameBeforeCompression, namesBeforeRotation } from './rotated-names.js';
 
 /** Rotated files that one search takes on for one log, and that a source may have yet to read in all. */
 export const MAX_NEW_ROTATIONS = 1000;
-export const MAX_UNREAD_FILES = 6000;
+const MAX_UNREAD_FILES = 6000;
 
 /** A file that may hold a log's lines. */
 export class Candidate {
@@ -25,6 +25,8 @@ export class Candidate {
     readonly origins: readonly string[],
     /** The path that all the files of one log have in common. */
     readonly log: string,
+    /** Whether that log's own lines are full of control characters. */
+    private readonly isLogBinary: () => boolean,
   ) {}
 
   get hasRotatedName(): boolean {
@@ -34,7 +36,7 @@ export class Candidate {
   /** Undefined if it cannot be read. */
   get content(): Content | undefined {
     try {
-      this.#content ??= new Content(this.file, this.hasRotatedName);
+      this.#content ??= this.#contentOf(this.file);
     } catch (error) {
       // A rotated file is judged only once, so not on a fault that may pass.
       if (error instanceof FileMoved || (this.hasRotatedName && errnoOf(error) !== 'EACCES')) throw error;
@@ -59,7 +61,11 @@ export class Candidate {
   isStillWhole(known: FileCheckpoint | undefined): boolean {
     const now = findFile(this.file.path);
     if (now?.identity !== this.file.identity || now.size < this.file.size) return false;
-    return !known || !this.content || new Content(now, this.hasRotatedName).holds(known);
+    return !known || !this.content || this.#contentOf(now).holds(known);
+  }
+
+  #contentOf(file: Found): Content {
+    return new Content(file, this.hasRotatedName, this.hasRotatedName && this.isLogBinary());
   }
 }
 
@@ -75,27 +81,29 @@ export class Survey {
   readonly #byInode = new Map<string, Candidate[]>();
   readonly #named = new Map<string, Candidate>();
   readonly #beingPacked = new Set<string>();
+  readonly #binaryLogs: ReadonlySet<string>;
   #byLog = new Map<string, Candidate[]>();
 
   constructor(
     private readonly finder: Finder,
-    checkpoints: Iterable<FileCheckpoint>,
+    checkpoints: readonly FileCheckpoint[],
   ) {
-    for (const path of [...finder.literals, ...Array.from(checkpoints, ({ path }) => path)])
+    for (const path of [...finder.expected, ...checkpoints.map(({ path }) => path)])
       this.#followed.set(path, path);
     for (const { path, realPath } of finder.matches)
       this.#followed.set(realPath, realPath).set(path, realPath);
+    const binary = checkpoints.filter(({ head }) => looksBinary(Buffer.from(head, 'base64')));
+    this.#binaryLogs = new Set(binary.map(({ path }) => this.logOf(path)));
     for (const match of finder.matches) this.#named.set(match.path, this.#add(match, true, match.realPath));
     for (const match of finder.matches)
       this.#named.set(match.realPath, this.#named.get(match.path) as Candidate);
     for (const path of this.#followed.keys()) {
       const rotations = finder.rotationsOf(path);
-      const plain = new Set(rotations.map((file) => file.path));
+      const byPath = new Map(rotations.map((file) => [file.path, file]));
       for (const file of rotations) {
-        // A packed file is whole only once the one that it is made of has gone.
-        const source = nameBeforeCompression(file.path);
-        const isBeingPacked = source !== file.path && (plain.has(source) || this.#named.has(source));
-        if (isBeingPacked) this.#beingPacked.add(this.logOf(path));
+        const name = nameBeforeCompression(file.path);
+        const source = name === file.path ? undefined : (byPath.get(name) ?? findFile(name));
+        if (source && isBeingMadeOf(file, source)) this.#beingPacked.add(this.logOf(path));
         else this.#add(file, false, file.path);
       }
     }
@@ -116,7 +124,7 @@ export class Survey {
     if (sameInode) return sameInode.find(test);
     const file = this.finder.renamed(path, inode);
     if (!file) return undefined;
-    const renamed = new Candidate(file, false, file.path, [], this.logOf(path));
+    const renamed = new Candidate(file, false, file.path, [], this.logOf(path), () => false);
     return test(renamed) ? this.#keep(renamed) : undefined;
   }
 
@@ -164,10 +172,13 @@ export class Survey {
   }
 
   #add(file: Found, isNamed: boolean, realPath: string): Candidate {
+    const log = this.logOf(file.path);
+    const isLogBinary = (): boolean =>
+      this.#binaryLogs.has(log) || looksBinary(this.#named.get(log)?.content?.head ?? Buffer.alloc(0));
     const known = this.#byIdentity.get(file.identity);
     return (
       known ??
-      this.#keep(new Candidate(file, isNamed, realPath, this.#originsOf(file.path), this.logOf(file.path)))
+      this.#keep(new Candidate(file, isNamed, realPath, this.#originsOf(file.path), log, isLogBinary))
     );
   }
 
@@ -178,4 +189,12 @@ export class Survey {
     this.#byInode.set(inode, [...(this.#byInode.get(inode) ?? []), one]);
     return one;
   }
+}
+
+/**
+ * A packed file is whole only once the one that it is made of has gone. One that has been renamed since it was written,
+ * and is newer than the plain file, is made of some other.
+ */
+function isBeingMadeOf(packed: Found, source: Found): boolean {
+  return packed.size === 0 || packed.ctime === packed.mtime || source.mtime >= packed.mtime;
 }

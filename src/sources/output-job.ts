@@ -6,7 +6,7 @@ import type { Job, Placement } from './job.js';
 import type { Assignment, Commit } from './worker/protocol.js';
 
 /** Past either, the command waits. More is kept than is unparsed only while a record is open. */
-export const MAX_UNPARSED_BYTES = 2 * 2 ** 20;
+const MAX_UNPARSED_BYTES = 2 * 2 ** 20;
 const MAX_KEPT_BYTES = 48 * 2 ** 20;
 /** Over the longest record that any rule takes. The rest of such a line is not kept. */
 const MAX_LINE_BYTES = 17 * 2 ** 20;

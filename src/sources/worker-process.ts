@@ -34,8 +34,8 @@ const fcntl = libc<(fd: number, command: number, value: number) => number>('int 
 export interface WorkerFailure {
   /** Follows "the worker". */
   readonly message: string;
-  /** A `hang` waited for something, and a `crash` ended by itself or ran away. What came from outside is neither. */
-  readonly fault?: Breadcrumb & { readonly kind: 'hang' | 'crash' };
+  /** A `hang` waited for something, and a `crash` ended by itself or ran away. A signal from outside is no fault. */
+  readonly fault?: Breadcrumb & { readonly kind: 'hang' | 'crash' | 'nonsense' };
   readonly stderr?: string;
 }
 
@@ -55,6 +55,8 @@ export class WorkerProcess {
   #isReaped = false;
   #silence = { beats: 0, ticks: Infinity };
   #isHeldBack = false;
+  /** The task that the report being checked claims to be of. */
+  #speaker: unknown;
 
   /** `onCommit` throws for one that makes no sense, and settles when it has been applied. Throws if it cannot launch. */
   constructor(
@@ -88,7 +90,10 @@ export class WorkerProcess {
     this.failure = new Promise((resolve) => (this.#announce = resolve));
     this.#pulse = setInterval(() => this.#checkPulse(), HEARTBEAT_MS);
     this.#listen().catch((error: unknown) =>
-      this.#fail({ message: `talked nonsense (${messageOf(error)})` }),
+      this.#fail({
+        message: `talked nonsense (${messageOf(error)})`,
+        fault: { kind: 'nonsense', task: Number(this.#speaker), place: undefined },
+      }),
     );
     const lastWords = startOf(new Socket({ fd: stderr.readFd, writable: false }));
     this.gone = exited.then(async (exit) => {
@@ -112,11 +117,13 @@ export class WorkerProcess {
     let waitingBytes = 0;
     for await (const chunk of this.#reports) {
       for (const { message, bytes, size } of decoder.take(chunk as Buffer)) {
+        this.#speaker = (message as { task?: unknown } | null)?.task;
         const checked = parseShape(report, message, 'a report is malformed');
         this.hasSpoken = true;
         this.#silence = { beats: 0, ticks: Infinity };
         const applied =
           checked.type === 'commit' && this.#announce ? this.onCommit(checked, bytes) : undefined;
+        this.#speaker = undefined;
         if (!applied) continue;
         waitingBytes += size;
         void applied.then(() => (waitingBytes -= size));
@@ -149,7 +156,7 @@ export class WorkerProcess {
 
   #fail(failure: WorkerFailure, kind?: 'hang' | 'crash'): void {
     if (!this.#announce) return;
-    this.#announce({ ...failure, fault: kind && { kind, ...readBreadcrumb(this.#breadcrumb) } });
+    this.#announce({ ...failure, ...(kind && { fault: { kind, ...readBreadcrumb(this.#breadcrumb) } }) });
     this.#announce = undefined;
     if (!this.#isReaped) signalGroup(this.#group.pid, constants.signals.SIGKILL);
     clearInterval(this.#pulse);

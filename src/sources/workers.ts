@@ -2,7 +2,7 @@ import type { Job, JobRecord, Placement } from './job.js';
 import { Supervisor, type SupervisorOptions } from './supervisor.js';
 
 /** Sources that have hung or crashed a worker get one each. Past this many, the rest share one for each user. */
-export const MAX_SUSPECT_WORKERS = 16;
+const MAX_SUSPECT_WORKERS = 16;
 
 /** Decides which worker each job goes to: its user's, unless it could hold the others up. */
 export class Workers {

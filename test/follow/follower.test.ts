@@ -6,6 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_LINE_BYTES } from '../../src/lines/splitter.js';
 import { MAX_FOLLOWED_FILES } from '../../src/follow/finder.js';
 import { MAX_LISTED_NAMES } from '../../src/follow/folder.js';
+import { MAX_REMEMBERED_FILES } from '../../src/follow/rotation.js';
 import { MAX_NEW_ROTATIONS } from '../../src/follow/survey.js';
 import { tempFolder } from '../support/programs.js';
 import { follow, followUntil } from './following.js';
@@ -401,7 +402,9 @@ describe('globs', () => {
     written.push(...round(4));
     const next = await follow(join(folder, '*.log'), { checkpoint });
     await expect.poll(() => next.lines().length).toBe(2 * logs.length);
-    await (await follow(join(folder, '*.log'), { checkpoint: await next.stop() })).gives([]);
+    await expect.poll(() => openFiles(folder)).toBeLessThanOrEqual(logs.length + 100);
+    const last = await followUntil([], join(folder, '*.log'), { checkpoint: await next.stop() });
+    expect(last.positions.filter(({ role }) => role)).toHaveLength(MAX_REMEMBERED_FILES);
     expect([...first.lines(), ...next.lines()].sort()).toEqual(written.sort());
     expect([...first.warnings, ...next.warnings]).toEqual([]);
   });
@@ -449,6 +452,126 @@ describe('where every line is alike', () => {
     await followUntil(Array(412).fill('x'), log, { checkpoint });
   });
 });
+
+describe('while the follower is stopped', () => {
+  const BANNER = `${'#'.repeat(300)}\n`;
+  const copyPackAndTruncate = (log, number) => {
+    write(`${log}.${number}.gz`, gzipSync(fs.readFileSync(log)));
+    truncate(log);
+  };
+  async function expectAfter(change, expected, { start = 'a\n', name = 'app.log' } = {}) {
+    const log = logWith(start);
+    const pattern = join(dirname(log), name);
+    const checkpoint = await (await follow(pattern)).stop();
+    change(log);
+    const tail = await follow(pattern, { checkpoint });
+    const lines = () =>
+      tail
+        .lines()
+        .filter((line) => !line.startsWith('#'))
+        .sort();
+    await expect.poll(lines).toEqual(expected);
+    await tail.settle();
+    expect([lines(), tail.warnings]).toEqual([expected, []]);
+  }
+
+  test('packed copies under one long banner are no copies of the present file', () =>
+    expectAfter(
+      (log) =>
+        ['b', 'c'].forEach(
+          (line, at) => (copyPackAndTruncate(log, 2 - at), append(log, `${BANNER}${line}\n`)),
+        ),
+      ['b', 'c'],
+      { start: `${BANNER}a\n` },
+    ));
+
+  test('nor are those of a writer that goes on at its old offset', () =>
+    expectAfter(
+      (log) => {
+        const fd = fs.openSync(log, 'r+');
+        ['b', 'c'].forEach(
+          (line, at) => (
+            copyPackAndTruncate(log, 2 - at),
+            fs.writeSync(fd, `${line}\n`, BANNER.length + 2 * at)
+          ),
+        );
+        fs.closeSync(fd);
+      },
+      ['b', 'c'],
+      { start: BANNER },
+    ));
+
+  test('a log with control characters is rotated like any other', () => {
+    const line = (word) => `${word}${'\x01k=v'.repeat(20)}`;
+    const rotate = (log) => (
+      append(log, `${line('b')}\n`),
+      copyAndTruncate(log, `${log}.2`),
+      write(log, `${line('c')}\n`),
+      copyAndTruncate(log)
+    );
+    return expectAfter(rotate, [line('b'), line('c')], { start: `${line('a')}\n` });
+  });
+
+  test('a file that a glob would have matched comes and is packed', () =>
+    expectAfter((log) => write(join(dirname(log), 'other.log.gz'), gzipSync('b\n')), ['b'], {
+      name: '*.log',
+    }));
+
+  test('a packed file gets the name of an old plain one', () =>
+    expectAfter(
+      (log) => {
+        write(`${log}.2`, 'history\n');
+        fs.utimesSync(`${log}.2`, 1000, 1000);
+        append(log, 'b\n');
+        pack(log, `${log}.2.gz`);
+        // As a later rename would.
+        for (
+          const { mtimeMs } = fs.statSync(`${log}.2.gz`);
+          fs.statSync(`${log}.2.gz`).ctimeMs < mtimeMs + 1;
+        )
+          fs.chmodSync(`${log}.2.gz`, 0o644);
+        write(log, 'c\n');
+      },
+      ['b', 'c'],
+    ));
+});
+
+describe('from the end', () => {
+  test('a pattern that is over its limit costs another none of its lines', async () => {
+    const [log, other] = [logWith('old\n'), logWith('')];
+    for (let n = 0; n < MAX_FOLLOWED_FILES; n++) fs.linkSync(other, `${other}x${n}`);
+    const tail = await follow([log, `${other}*`]);
+    rename(log, `${log}.1`);
+    write(log, 'a\n');
+    await tail.gives(['a']);
+  });
+
+  test('a path that could not be reached at first has history too', async () => {
+    const [link, log] = [logWith(), logWith('old\n')];
+    fs.symlinkSync(link, link);
+    const tail = await follow(link);
+    expect(tail.warnings).toEqual([expect.stringContaining('ELOOP')]);
+    execFileSync('ln', ['-sfT', log, link]);
+    await tail.gives([]);
+    append(log, 'a\n');
+    await tail.gives(['a']);
+  });
+});
+
+test.skipIf(!fs.existsSync('/dev/shm'))(
+  'a file too large to count in is refused, until it is truncated',
+  async () => {
+    const folder = fs.mkdtempSync('/dev/shm/pcp-pipe-test-');
+    onTestFinished(() => fs.rmSync(folder, { recursive: true }));
+    const log = join(folder, 'app.log');
+    write(log, '');
+    const tail = await follow(log);
+    execFileSync('truncate', ['-s', '9P', log]);
+    await expect.poll(() => tail.warnings).toEqual([`cannot follow ${log}: it is larger than 4 PiB`]);
+    write(log, 'a\n');
+    await tail.gives(['a']);
+  },
+);
 
 describe('a clock that is set', () => {
   const DAY_MS = 86_400_000;

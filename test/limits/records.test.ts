@@ -3,7 +3,6 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CommandIds } from '../../src/agent/commands/command-ids.js';
-import { Ledger } from '../../src/sources/follow/ledger.js';
 import { ByteWriter } from '../../src/wire/byte-writer.js';
 import { encodeLabels } from '../../src/wire/labels.js';
 import { tempFolder } from '../support/programs.js';
@@ -22,12 +21,6 @@ test.each([
   writeFileSync(join(folder, 'stock'), '\n7 1700000000 a\n'.padStart(end));
   const ids = new CommandIds(join(folder, 'state/ids.json'), join(folder, 'stock'), () => {});
   expect(ids.idsFor(['a']).get('a')).toBe(id);
-});
-
-test('the 2,001st remembered position displaces the first', () => {
-  const ledger = new Ledger([]);
-  for (let inode = 1; inode <= 2001; inode++) ledger.add({ inode: String(inode) });
-  expect([1n, 2n, 2001n].map((inode) => ledger.hasInode(inode))).toEqual([false, true, true]);
 });
 
 test('a record is refused in words as it passes 2 GiB, before memory is taken for it', () => {

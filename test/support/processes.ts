@@ -35,7 +35,7 @@ export const workersOf = (agent) =>
     )
     .map(({ pid }) => pid);
 
-export function commandLineOf(pid) {
+function commandLineOf(pid) {
   try {
     return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
   } catch {

@@ -38,7 +38,7 @@ export class AlwaysOnSources {
   #ids: MetricIds | undefined;
   #loadFailure: string | undefined;
   #published: readonly PublishedMetric[] = [];
-  #publishTimer: NodeJS.Timeout | undefined;
+  #isPublishDue = false;
   #phase: 'idle' | 'loading' | 'stopped' = 'idle';
 
   constructor(private readonly options: AlwaysOnOptions) {
@@ -114,8 +114,10 @@ export class AlwaysOnSources {
   }
 
   #publishSoon(ms: number): void {
-    this.#publishTimer ??= setTimeout(() => {
-      this.#publishTimer = undefined;
+    if (this.#isPublishDue) return;
+    this.#isPublishDue = true;
+    setTimeout(() => {
+      this.#isPublishDue = false;
       if (this.#phase === 'idle') this.#publish();
     }, ms);
   }

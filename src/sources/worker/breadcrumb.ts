@@ -3,7 +3,7 @@
 import { readSync, writeSync } from 'node:fs';
 import { libc, systemError } from '../../os/libc.js';
 
-export const BREADCRUMB_FD = 3;
+const BREADCRUMB_FD = 3;
 const MFD_CLOEXEC = 1;
 
 /** The lines that were being parsed. */

@@ -27,9 +27,8 @@ export class FollowTask extends Task {
     this.#isWatched = order.assignment.isWatched;
   }
 
-  override obey(order: Order, bytes: Buffer): void {
+  protected take(order: Order): void {
     if (order.type === 'watch') this.#isWatched = order.isWatched;
-    else super.obey(order, bytes);
   }
 
   override openSink(opening: SinkOpening): Sink {

@@ -32,12 +32,11 @@ export class OutputTask extends Task {
     };
   }
 
-  override obey(order: Order, bytes: Buffer): void {
+  protected take(order: Order, bytes: Buffer): void {
     if (order.type === 'output') {
       this.#sink.push(bytes, order.kind);
       this.#received += bytes.length;
     } else if (order.type === 'end of run') this.#hasEnded = true;
-    else return super.obey(order, bytes);
     this.wake();
   }
 

@@ -65,6 +65,9 @@ export abstract class Task implements Host {
   /** What has happened since the last commit, beside this delta. Undefined if nothing has. */
   protected abstract takeProgress(delta: Delta): Progress | undefined;
 
+  /** An order that only this kind of task knows. */
+  protected abstract take(order: Order, bytes: Buffer): void;
+
   /** Any other error ends the worker, and the breadcrumb shows whose fault it was. */
   start(): void {
     void this.run().catch((error: unknown) => {
@@ -72,10 +75,10 @@ export abstract class Task implements Host {
     });
   }
 
-  obey(order: Order, _bytes: Buffer): void {
+  obey(order: Order, bytes: Buffer): void {
+    if (order.type !== 'explain' && order.type !== 'stop') return this.take(order, bytes);
     if (order.type === 'explain')
-      this.aside(() => this.#send(JSON.stringify(this.#diagnosis?.findings() ?? null)));
-    if (order.type !== 'stop') return;
+      return this.aside(() => this.#send(JSON.stringify(this.#diagnosis?.findings() ?? null)));
     this.#isStopped = true;
     clearTimeout(this.#commitTimer);
     this.wake();
