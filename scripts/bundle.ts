@@ -9,8 +9,6 @@ import { LIBRARIES, MANIFEST } from './libraries.js';
 
 // As deep as src/os, so that `PACKAGE_ROOT` holds here too.
 const CHUNKS = join(PACKAGE_ROOT, 'dist/chunks');
-// The protobuf codec of sketches-js, which we never call, needs a package that it does not declare.
-const UNUSED = '*/proto/compiled';
 
 /** Returns the files that went in. */
 async function bundle(entryPoints: string[]): Promise<string[]> {
@@ -28,7 +26,7 @@ async function bundle(entryPoints: string[]): Promise<string[]> {
     // For Node, yaml offers only CommonJS, which cannot be trimmed.
     platform: 'neutral',
     mainFields: ['module', 'main'],
-    external: ['node:*', UNUSED, ...Object.keys(MANIFEST.dependencies)],
+    external: ['node:*', ...Object.keys(MANIFEST.dependencies)],
   });
   return Object.keys(metafile.inputs);
 }

@@ -4,6 +4,26 @@ import { count } from '../model/shape.js';
 const path = z.string().check(z.regex(/^\/[^\0]{0,4096}$/));
 const base64 = z.string().check(z.regex(/^[\w+/]{0,400}={0,2}$/));
 
+/** A log chooses how long its header is, and so how large a parser's state. Past this in all, states are not saved. */
+const MAX_STATE_BYTES = 8 * 2 ** 20;
+const MAX_STATE_DEPTH = 16;
+
+const isShallow = (value: unknown, depth: number): boolean =>
+  typeof value !== 'object' ||
+  (depth > 0 && Object.values(value ?? {}).every((member) => isShallow(member, depth - 1)));
+
+/** Only a parser understands it, but the agent must be able to hold it and write it out again. */
+export const parserState = z.optional(
+  z
+    .unknown()
+    .check(
+      z.refine(
+        (state) =>
+          isShallow(state, MAX_STATE_DEPTH) && JSON.stringify(state ?? null).length <= MAX_STATE_BYTES,
+      ),
+    ),
+);
+
 /** How far one file has been counted, and enough of its content to know it again. */
 export const fileCheckpoint = z
   .object({
@@ -22,7 +42,7 @@ export const fileCheckpoint = z
     /** The start of the first line that has not been counted. In a gzip file, it counts unpacked bytes. */
     offset: count,
     /** The parser's state there, such as a header's column names. At offset 0, that of the file before. */
-    table: z.optional(z.unknown()),
+    table: parserState,
     /** Its first bytes, and the last ones before `end`. */
     head: base64,
     tail: base64,
@@ -48,9 +68,7 @@ const scope = {
   /** A rotated file that was last written before this time, in ms since the epoch, has been dealt with. */
   seenUntil: count,
   /** In place of files: the journal's last entry that was counted, and the parser's state after it. */
-  journal: z.optional(
-    z.object({ cursor: z.string().check(z.regex(/^[\w=;]{0,512}$/)), state: z.optional(z.unknown()) }),
-  ),
+  journal: z.optional(z.object({ cursor: z.string().check(z.regex(/^[\w=;]{0,512}$/)), state: parserState })),
 };
 
 /** All that a follower needs to go on where another stopped. */
@@ -67,8 +85,6 @@ export type CheckpointPatch = z.infer<typeof checkpointPatch>;
 
 /** With room to spare above what the follower's own limits allow. */
 export const MAX_CHECKPOINTS = 10_000;
-/** A log chooses how long its header is, and so how large a parser's state. Past this, states are not saved. */
-const MAX_STATE_BYTES = 8 * 2 ** 20;
 
 /** A follower's checkpoints. The worker changes them, and the agent's copy takes the patches. */
 export class Checkpoints {

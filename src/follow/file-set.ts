@@ -2,9 +2,11 @@ import { Checkpoints, type FollowCheckpoint } from './checkpoint.js';
 import { FileMoved } from './content.js';
 import { Finder } from './finder.js';
 import type { FolderStamp } from './folder.js';
+import { findFile, type Found } from './found.js';
 import { matchesGlob, parseGlob } from './glob.js';
 import { LogFile } from './log-file.js';
 import { MAX_PROBLEMS, Problems } from './problems.js';
+import { isCompressed } from './rotated-names.js';
 import { planReading, type Carrier, type Plan } from './rotation.js';
 import type { Host } from './sink.js';
 
@@ -21,6 +23,9 @@ export interface FileSetOptions {
   readonly checkpoint?: FollowCheckpoint | undefined;
 }
 
+const byAge = ([, a]: readonly [number, Carrier], [, b]: readonly [number, Carrier]): number =>
+  a.file.mtime - b.file.mtime;
+
 /** A source's files: it searches for them, opens those that have lines to give, and closes them. */
 export class FileSet {
   /** By their checkpoints' ids. */
@@ -36,6 +41,8 @@ export class FileSet {
   #waiting: (readonly [number, Carrier])[] = [];
   /** For each log, the file that last gave lines. */
   readonly #lastRead = new Map<string | undefined, number>();
+  /** Each log's latest file that has been closed. A writer that was never told to reopen may go on with it. */
+  #closedLast: readonly Found[] = [];
   #tries = 0;
   /** What the last try found, if its folders were changing. */
   #unsettled: string | undefined;
@@ -86,7 +93,9 @@ export class FileSet {
       const finder = new Finder(patterns, followed, this.problems.add);
       const names = finder.matches.map(({ path, identity }) => `${path} ${identity}`).join('\n');
       const isAsItWas =
-        names === this.#searched?.names && this.#searched.stamps.every(({ isCurrent }) => isCurrent);
+        this.#closedLast.every(({ path, size }) => findFile(path)?.size === size) &&
+        names === this.#searched?.names &&
+        this.#searched.stamps.every(({ isCurrent }) => isCurrent);
       if (!isAsItWas && !this.#search(finder, names)) throw new FileMoved();
     } catch (error) {
       this.#searched = undefined;
@@ -127,7 +136,7 @@ export class FileSet {
     this.checkpoints.put({ ...checkpoint, ...place, role: isDone ? 'done' : undefined });
     this.open.delete(file.id);
     file.close();
-    if (!hasContent) this.askForSearch();
+    this.askForSearch();
   }
 
   #search(finder: Finder, names: string): boolean {
@@ -157,11 +166,12 @@ export class FileSet {
       ([id, { file, isNamed, hasRotatedName }]) => [id, { file, isNamed, hasRotatedName }] as const,
     );
     this.#plan = { carriers: new Map(carriers), logs: plan.logs };
-    this.#waiting = carriers
-      .filter(([id]) => !open.has(id) && !checkpoints.files.get(id)?.role)
-      .sort(([, a], [, b]) => a.file.mtime - b.file.mtime);
+    this.#waiting = carriers.filter(([id]) => !open.has(id) && !checkpoints.files.get(id)?.role).sort(byAge);
     this.#searched = plan.isProvisional ? undefined : { names, stamps: finder.stamps };
-    this.consulted = finder.consulted;
+    const closed = carriers.filter(([id]) => checkpoints.files.get(id)?.role === 'done').sort(byAge);
+    const latest = new Map(closed.map(([id, { file }]) => [plan.logs.get(id), file]));
+    this.#closedLast = [...latest.values()].filter(({ path }) => !isCompressed(path));
+    this.consulted = [...finder.consulted, ...this.#closedLast.map(({ path }) => path)];
     return true;
   }
 

@@ -21,13 +21,18 @@ function faultOf(members: unknown): string | undefined {
   let previous = -Infinity;
   for (let index = 0; index < members.length; index++) {
     const member = members[index] as LabelledInstance | undefined;
-    if (typeof member?.name !== 'string' || !Number.isInteger(member.id)) {
+    if (!member || !Number.isInteger(member.id) || !hasName(member)) {
       return `${shown(member)}; an instance is { id, name }, with a whole number and a string`;
     }
     ascending &&= member.id > previous;
     previous = member.id;
   }
   return ascending ? undefined : repeatedId(members as LabelledInstance[]);
+}
+
+/** A class may make names only on demand, and a fetch needs none. */
+function hasName(member: LabelledInstance): boolean {
+  return Object.hasOwn(member, 'name') ? typeof member.name === 'string' : 'name' in member;
 }
 
 function repeatedId(members: readonly LabelledInstance[]): string | undefined {

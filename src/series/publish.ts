@@ -18,52 +18,55 @@ export interface PublishedMetric {
   readonly addsUp: boolean;
   /** Undefined for a metric without instances. A command's metrics that agree in this share their instances' ids. */
   readonly instanceDomain: string | undefined;
-  /** The instances and their values now. Empty for a gauge that has no value. */
+  /** The same array for as long as no series comes or goes, since a fetch may want 100,000. */
+  instances(): readonly SeriesInstance[];
+  /** A function that gives its value now for an instance of its domain, which may come from another metric's list. */
+  reader(): (instance: SeriesInstance) => Amount | undefined;
+  /** The instances that have values now. Empty for a gauge that has none. */
   values(): PublishedValue[];
 }
 
-/** One instance's value. A fetch needs no names or labels, so they are made only on demand. */
-export class PublishedValue {
+/** A series, or one slot of it. A fetch needs no names or labels, so they are made only on demand. */
+export class SeriesInstance {
   /** `NO_INSTANCE`, with an empty name and no labels, for a metric without instances. */
   readonly id: number;
-  readonly #series: Series;
-  readonly #slot: number | undefined;
 
   constructor(
-    series: Series,
-    slot: number | undefined,
-    readonly value: Amount,
+    readonly series: Series,
+    readonly slot: number | undefined,
   ) {
     this.id = slot === undefined && series.set.labels.length === 0 ? NO_INSTANCE : series.id + (slot ?? 0);
-    this.#series = series;
-    this.#slot = slot;
   }
 
   get name(): string {
-    return [this.#seriesName(), this.#slotValue()].filter(Boolean).join('::');
+    const { labelValues } = this.series;
+    const own = labelValues ? (labelValues.length > 0 ? instanceName(labelValues) : '') : OVERFLOW;
+    return [own, this.slotValue].filter(Boolean).join('::');
   }
 
   get labels(): Record<string, string> {
     if (this.id === NO_INSTANCE) return {};
-    const { set, labelValues } = this.#series;
+    const { set, labelValues } = this.series;
     const labels = Object.fromEntries(set.labels.map((label, at) => [label, labelValues?.[at] ?? OVERFLOW]));
     const { slots } = set.kind;
     if (!slots) return labels;
-    const slotValue = this.#slotValue();
-    if (slotValue) labels[slots.label] = slotValue;
+    if (this.slotValue) labels[slots.label] = this.slotValue;
     // pmproxy labels each instance with its own name and id, which would leave every bucket a histogram by itself.
     // These replace them, and Prometheus drops empty labels. `overflow` must still differ from a value spelt so.
     return { ...labels, instid: '', instname: labelValues ? '' : OVERFLOW };
   }
 
-  #seriesName(): string {
-    const { labelValues } = this.#series;
-    if (!labelValues) return OVERFLOW;
-    return labelValues.length > 0 ? instanceName(labelValues) : '';
+  private get slotValue(): string | undefined {
+    return this.slot === undefined ? undefined : this.series.set.kind.slots?.values[this.slot];
   }
+}
 
-  #slotValue(): string | undefined {
-    return this.#slot === undefined ? undefined : this.#series.set.kind.slots?.values[this.#slot];
+export class PublishedValue extends SeriesInstance {
+  constructor(
+    { series, slot }: SeriesInstance,
+    readonly value: Amount,
+  ) {
+    super(series, slot);
   }
 }
 
@@ -71,25 +74,61 @@ export function publish(set: SeriesSet, now: () => number): PublishedMetric[] {
   const { name, spec, kind, labels, shape } = set;
   const help = spec.help ?? (labels.length > 0 ? `${kind.subject}, by ${labels.join(', ')}` : kind.subject);
   const seriesDomain = labels.length > 0 ? shape : undefined;
-  return kind.parts.map((part) => ({
-    name: part.suffix ? `${name}.${part.suffix}` : name,
-    help: part.note ? `${help} (${part.note})` : help,
-    type: part.type,
-    semantics: part.semantics,
-    units: part.units as UnitsName,
-    addsUp: kind.addsUp,
-    instanceDomain: part.slotted ? `${shape} ${kind.slots?.key}` : seriesDomain,
-    values: () => valuesOf(set, part, now()),
-  }));
+  return kind.parts.map((part) => {
+    let listed = { version: -1, instances: [] as SeriesInstance[] };
+    const instances = (): SeriesInstance[] => {
+      set.expire(now());
+      if (listed.version !== set.version)
+        listed = { version: set.version, instances: instancesOf(set, part) };
+      return listed.instances;
+    };
+    const reader: PublishedMetric['reader'] = () => readerOf(set, part, now());
+    return {
+      name: part.suffix ? `${name}.${part.suffix}` : name,
+      help: part.note ? `${help} (${part.note})` : help,
+      type: part.type,
+      semantics: part.semantics,
+      units: part.units as UnitsName,
+      addsUp: kind.addsUp,
+      instanceDomain: part.slotted ? `${shape} ${kind.slots?.key}` : seriesDomain,
+      instances,
+      reader,
+      values: () => valuesOf(instances(), reader()),
+    };
+  });
 }
 
-function valuesOf(set: SeriesSet, part: Part, now: number): PublishedValue[] {
-  set.expire(now);
-  const values: PublishedValue[] = [];
+function instancesOf(set: SeriesSet, { slotted }: Part): SeriesInstance[] {
+  const instances: SeriesInstance[] = [];
   for (const series of set.live.values()) {
-    let slot = 0;
-    for (const value of part.read(series.total, now))
-      values.push(new PublishedValue(series, part.slotted ? slot++ : undefined, value));
+    if (!slotted) instances.push(new SeriesInstance(series, undefined));
+    else for (let slot = 0; slot < set.width; slot++) instances.push(new SeriesInstance(series, slot));
+  }
+  return instances;
+}
+
+function readerOf(set: SeriesSet, part: Part, now: number): ReturnType<PublishedMetric['reader']> {
+  // A series' slots are asked for one after another, and are worked out together.
+  let last: Series | undefined;
+  let values: readonly Amount[] | undefined;
+  return ({ series, slot = 0 }) => {
+    if (series !== last) {
+      const own = series.set === set ? series : set.live.get(series.key);
+      values = own && part.read(own.total, now);
+      last = series;
+    }
+    return values?.[slot];
+  };
+}
+
+function valuesOf(
+  instances: readonly SeriesInstance[],
+  read: ReturnType<PublishedMetric['reader']>,
+): PublishedValue[] {
+  const values: PublishedValue[] = [];
+  for (const instance of instances) {
+    const value = read(instance);
+    if (value !== undefined) values.push(new PublishedValue(instance, value));
   }
   return values;
 }

@@ -44,6 +44,8 @@ export class SeriesSet {
   readonly retired = new Map<SeriesKey, Series<undefined>>();
   /** Once it is set, it collects the series that change, so that only they need be saved. */
   unsaved: Map<SeriesKey, Series<Total | undefined>> | undefined;
+  /** Rises whenever a series comes or goes. */
+  version = 0;
   readonly kind: Kind;
   readonly labels: readonly string[];
   /** Metrics of one shape give a series one id, since pmie and derived metrics pair values by instance. */
@@ -156,6 +158,7 @@ export class SeriesSet {
     const series = new Series(this, key, id, this.kind.empty(), now);
     this.retired.delete(key);
     this.live.set(key, series);
+    this.version++;
     this.unsaved?.set(key, series);
     return series;
   }
@@ -171,6 +174,7 @@ export class SeriesSet {
   #retire({ key, id }: Series): void {
     const gone = new Series(this, key, id, undefined, 0);
     this.live.delete(key);
+    this.version++;
     this.retired.set(key, gone);
     this.unsaved?.set(key, gone);
   }

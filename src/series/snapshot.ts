@@ -9,7 +9,7 @@ import type { Series, SeriesSet } from './series-set.js';
 export const SNAPSHOT_VERSION = 1;
 const ID_LIMIT = 2 ** 31 - 2 ** 24;
 
-export const lineCounts = z.object({ lines: count, unmatched: count, skipped: count });
+const lineCounts = z.object({ lines: count, unmatched: count, skipped: count });
 
 /** A series that has gone keeps only its id. */
 const savedSeries = z.object({

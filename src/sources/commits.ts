@@ -1,10 +1,12 @@
 import { MAX_CHECKPOINTS } from '../follow/checkpoint.js';
+import type { SourceState } from './state.js';
 import type { FeedContext } from './feed.js';
 import { deltaCodec, type DeltaCodec } from './worker/delta-codec.js';
 import type { Assignment, Commit } from './worker/protocol.js';
 
 /** With room to spare above what a parser's own limits allow. */
-const MAX_REMEMBERED_KEYS = 100_000;
+const MAX_REMEMBERED_BYTES = 64 * 2 ** 20;
+const ENTRY_BYTES = 128;
 
 /** What the jobs of files and of commands have in common: the rules that a task gets, and the way its commits are applied. */
 export class Commits {
@@ -19,20 +21,15 @@ export class Commits {
     return { spec, remembered: [...this.context.state.store.remembered] };
   }
 
-  /** Throws for one that makes no sense. `alongside` is called in the same turn as the totals change. */
+  /** Throws or rejects for one that makes no sense, and then nothing is applied. `alongside` is called in the same turn as the totals change. */
   apply(commit: Commit, isCurrent: () => boolean, alongside: () => void): Promise<void> {
     const { command, observer, state, activity } = this.context;
     const { follow, output, notices, standing, findings } = commit;
     const delta = this.#codec.decode(commit.delta);
-    if (
-      (state.checkpoints?.files.size ?? 0) > MAX_CHECKPOINTS ||
-      state.store.remembered.size > MAX_REMEMBERED_KEYS
-    ) {
-      if (follow?.forgotten.length === 0 || delta.remembered.size > 0) throw new Error('it keeps too much');
-    }
     const hasCounted = delta.counts.lines + delta.changes.length + delta.remembered.size > 0;
     const change = (): typeof follow | false => {
       if (!isCurrent()) return false;
+      if (keepsTooMuch(state, commit)) throw new Error('it keeps too much');
       if (this.context.spec()) state.store.apply(delta);
       if (hasCounted) activity.lastLineAt = Date.now();
       activity.standing = standing ?? activity.standing;
@@ -51,4 +48,15 @@ export class Commits {
     if (message !== undefined && message !== activity.trouble) observer.notice(command, message, true);
     activity.trouble = message;
   }
+}
+
+function keepsTooMuch({ checkpoints, store }: SourceState, { follow, delta }: Commit): boolean {
+  const has = (id: number): boolean => checkpoints?.files.has(id) ?? false;
+  const added = follow?.changed.filter(({ id }) => !has(id)).length ?? 0;
+  const gone = new Set(follow?.forgotten.filter(has)).size;
+  if ((checkpoints?.files.size ?? 0) + added - gone > MAX_CHECKPOINTS) return true;
+  let bytes = 0;
+  if (delta.remembered.length > 0)
+    for (const [key, stored] of store.remembered) bytes += ENTRY_BYTES + key.length + stored.length;
+  return bytes > MAX_REMEMBERED_BYTES;
 }

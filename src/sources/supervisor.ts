@@ -106,7 +106,8 @@ export class Supervisor {
     const worker: WorkerProcess = (this.#worker = new WorkerProcess(account, (commit, bytes) => {
       const record = this.#byTask.get(commit.task);
       if (record) this.#setTrouble(undefined);
-      return record?.job.onCommit(commit, bytes, () => record.task === commit.task);
+      // A commit builds on the one before, so none may follow one that was refused.
+      return record?.job.onCommit(commit, bytes, () => record.task === commit.task && !worker.hasFailed);
     }));
     const recheck = setInterval(() => void this.#replaceIfChanged(worker, account), ACCOUNT_LIFE_MS);
     for (const record of this.records) {

@@ -55,10 +55,8 @@ export class WorkerProcess {
   #isReaped = false;
   #silence = { beats: 0, ticks: Infinity };
   #isHeldBack = false;
-  /** The task that the report being checked claims to be of. */
-  #speaker: unknown;
 
-  /** `onCommit` throws for one that makes no sense, and settles when it has been applied. Throws if it cannot launch. */
+  /** `onCommit` throws or rejects for one that makes no sense, and settles when it has been applied. Throws if it cannot launch. */
   constructor(
     account: Account,
     private readonly onCommit: (commit: Commit, bytes: Buffer) => Promise<void> | undefined,
@@ -89,18 +87,17 @@ export class WorkerProcess {
     this.#reports = new Socket({ fd: stdout.readFd, writable: false });
     this.failure = new Promise((resolve) => (this.#announce = resolve));
     this.#pulse = setInterval(() => this.#checkPulse(), HEARTBEAT_MS);
-    this.#listen().catch((error: unknown) =>
-      this.#fail({
-        message: `talked nonsense (${messageOf(error)})`,
-        fault: { kind: 'nonsense', task: Number(this.#speaker), place: undefined },
-      }),
-    );
+    this.#listen().catch((error: unknown) => this.#refuse(error));
     const lastWords = startOf(new Socket({ fd: stderr.readFd, writable: false }));
     this.gone = exited.then(async (exit) => {
       this.#isReaped = true;
       this.#group.dispose();
       this.#noteExit(exit, await lastWords);
     });
+  }
+
+  get hasFailed(): boolean {
+    return !this.#announce;
   }
 
   send(order: Order, attached?: readonly Buffer[]): void {
@@ -117,21 +114,28 @@ export class WorkerProcess {
     let waitingBytes = 0;
     for await (const chunk of this.#reports) {
       for (const { message, bytes, size } of decoder.take(chunk as Buffer)) {
-        this.#speaker = (message as { task?: unknown } | null)?.task;
-        const checked = parseShape(report, message, 'a report is malformed');
-        this.hasSpoken = true;
-        this.#silence = { beats: 0, ticks: Infinity };
-        const applied =
-          checked.type === 'commit' && this.#announce ? this.onCommit(checked, bytes) : undefined;
-        this.#speaker = undefined;
-        if (!applied) continue;
         waitingBytes += size;
-        void applied.then(() => (waitingBytes -= size));
+        const applied = this.#take(message, bytes)
+          .catch((error: unknown) => this.#refuse(error, (message as { task?: unknown } | null)?.task))
+          .then(() => (waitingBytes -= size));
         this.#isHeldBack = true;
         await (waitingBytes > MAX_WAITING_BYTES ? applied : nextTurn());
         this.#isHeldBack = false;
       }
     }
+  }
+
+  async #take(message: unknown, bytes: Buffer): Promise<void> {
+    const checked = parseShape(report, message, 'a report is malformed');
+    this.hasSpoken = true;
+    this.#silence = { beats: 0, ticks: Infinity };
+    if (checked.type === 'commit' && this.#announce) await this.onCommit(checked, bytes);
+  }
+
+  /** `task` is the one that the report claims to be of. */
+  #refuse(error: unknown, task?: unknown): void {
+    const fault = { kind: 'nonsense', task: typeof task === 'number' ? task : 0, place: undefined } as const;
+    this.#fail({ message: `talked nonsense (${messageOf(error)})`, fault });
   }
 
   /** It counts beats rather than time, so that a pause of the agent itself is not held against the worker. */

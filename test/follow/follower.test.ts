@@ -245,6 +245,18 @@ describe('a file that lost its name', () => {
     await tail.gives(['a', 'unfinished', 'b']);
   });
 
+  test('is opened again when a writer that never let go of it goes on', async () => {
+    const log = logWith('a\n');
+    const tail = await follow(log, { timing: { renamedMs: 0, calmLooks: Infinity } });
+    rename(log, `${log}.1`);
+    write(log, '');
+    await expect.poll(() => openFiles(`${log}.1`)).toBe(0);
+    let scans;
+    await expect.poll(() => -scans + (scans = tail.scans()), { interval: 100 }).toBe(0);
+    append(`${log}.1`, 'late\n');
+    await expect.poll(tail.lines).toEqual(['late']);
+  });
+
   test('is not opened again at each later rotation, unless it has grown', async () => {
     const log = logWith('');
     const old = ['1', '2', '3'].map((suffix) => `${log}.${suffix}`);

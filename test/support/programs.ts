@@ -16,7 +16,7 @@ export const hasProgram = (name) =>
 /** A folder that goes when the current test ends. */
 export function tempFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'pcp-pipe-test-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return folder;
 }
 

@@ -1,4 +1,4 @@
-import type { PublishedMetric, PublishedValue } from '../../series/publish.js';
+import type { PublishedMetric, SeriesInstance } from '../../series/publish.js';
 import type { InstanceDomain, Metric } from '../../pmda/index.js';
 import type { Assignment } from './metric-ids.js';
 
@@ -14,55 +14,38 @@ export function declareMetrics(assigned: readonly [PublishedMetric, Assignment][
     const instances = domains.get(serial) ?? new SharedInstances(serial);
     domains.set(serial, instances);
     instances.metrics.push(metric);
-    return {
-      ...common,
-      instances,
-      read: (_client, member: PublishedValue) => instances.read(metric, member),
-    };
+    return { ...common, instances, read: readingOf(metric) };
   });
 }
 
-interface Moment {
-  readonly members: readonly PublishedValue[];
-  /** Absent where there is one metric, whose values are then the members themselves. */
-  readonly values?: ReadonlyMap<PublishedMetric, ReadonlyMap<number, PublishedValue>>;
+/** All the reads of one request see one moment. */
+function readingOf(metric: PublishedMetric): Metric<PublishedMetric['type'], SeriesInstance>['read'] {
+  let read: ReturnType<PublishedMetric['reader']> | undefined;
+  return (_client, instance) => {
+    if (!read) process.nextTick(() => (read = undefined));
+    return (read ??= metric.reader())(instance);
+  };
 }
 
 /** One instance domain for several metrics: every series that any of them has. */
-class SharedInstances implements InstanceDomain<PublishedValue> {
+class SharedInstances implements InstanceDomain<SeriesInstance> {
   readonly help = "The series of one command's metrics that have the same labels";
   readonly metrics: PublishedMetric[] = [];
-  #moment: Moment | undefined;
+  #lists: readonly (readonly SeriesInstance[])[] = [];
+  #union: readonly SeriesInstance[] = [];
 
   constructor(readonly serial: number) {}
 
-  list(): readonly PublishedValue[] {
-    return this.#now().members;
-  }
-
-  read(metric: PublishedMetric, member: PublishedValue): PublishedValue['value'] | undefined {
-    const { values } = this.#now();
-    return (values ? values.get(metric)?.get(member.id) : member)?.value;
-  }
-
-  /** Read once for each request, however many of the metrics it names. */
-  #now(): Moment {
-    if (!this.#moment) process.nextTick(() => (this.#moment = undefined));
-    return (this.#moment ??= momentOf(this.metrics));
+  list(): readonly SeriesInstance[] {
+    const lists = this.metrics.map((metric) => metric.instances());
+    if (lists.some((list, at) => list !== this.#lists[at])) this.#union = unionOf(lists);
+    this.#lists = lists;
+    return this.#union;
   }
 }
 
-function momentOf(metrics: readonly PublishedMetric[]): Moment {
-  if (metrics.length === 1) return { members: metrics[0]?.values() ?? [] };
-  const values = new Map<PublishedMetric, Map<number, PublishedValue>>();
-  const members: PublishedValue[] = [];
-  for (const metric of metrics) {
-    const [earlier, own] = [[...values.values()], new Map<number, PublishedValue>()];
-    for (const value of metric.values()) {
-      own.set(value.id, value);
-      if (!earlier.some((other) => other.has(value.id))) members.push(value);
-    }
-    values.set(metric, own);
-  }
-  return { members, values };
+function unionOf([first = [], ...others]: readonly (readonly SeriesInstance[])[]): readonly SeriesInstance[] {
+  if (others.length === 0) return first;
+  const ids = new Set(first.map(({ id }) => id));
+  return first.concat(...others.map((list) => list.filter(({ id }) => !ids.has(id) && ids.add(id))));
 }

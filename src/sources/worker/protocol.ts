@@ -15,7 +15,12 @@
 import * as z from 'zod/mini';
 import type { Following } from '../../config/command.js';
 import type { ExtractionSpec } from '../../extract/spec/spec.js';
-import { MAX_CHECKPOINTS, checkpointPatch, type FollowCheckpoint } from '../../follow/checkpoint.js';
+import {
+  MAX_CHECKPOINTS,
+  checkpointPatch,
+  parserState,
+  type FollowCheckpoint,
+} from '../../follow/checkpoint.js';
 import type { BatchKind } from '../../lines/splitter.js';
 import { count } from '../../model/shape.js';
 import type { Place } from './breadcrumb.js';
@@ -67,9 +72,7 @@ const commit = z.object({
   delta: encodedDelta,
   follow: z.optional(checkpointPatch.check(z.refine(({ changed }) => changed.length <= MAX_CHECKPOINTS))),
   /** Of a command's run: how much of its output has been parsed, and how much of that is in the deltas so far. */
-  output: z.optional(
-    z.object({ parsed: count, counted: count, state: z.optional(z.unknown()), hasEnded: z.boolean() }),
-  ),
+  output: z.optional(z.object({ parsed: count, counted: count, state: parserState, hasEnded: z.boolean() })),
   /** The size and kind of each batch of watched lines that goes with it. */
   watched: z.array(z.tuple([count, z.enum(['lines', 'piece', 'rest', 'tail'])])),
   /** A followed file's other lines. */
