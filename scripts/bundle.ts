@@ -7,7 +7,7 @@ import { build } from 'esbuild';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
 import { LIBRARIES, MANIFEST } from './libraries.js';
 
-// As deep as src/os, so that `PACKAGE_ROOT` holds here too.
+// Two folders below the package's root, like src/os, so that `PACKAGE_ROOT` is also right in a chunk.
 const CHUNKS = join(PACKAGE_ROOT, 'dist/chunks');
 
 /** Returns the files that went in. */
@@ -40,7 +40,7 @@ function licenceOf(folder: string): string {
 }
 
 rmSync(CHUNKS, { recursive: true, force: true });
-// Apart, or each library would cut the programs into more chunks.
+// Programs and libraries are bundled separately, since sharing code would split the programs into more chunks.
 const inputs = await Promise.all([
   bundle(['src/**/*main.ts']),
   bundle(LIBRARIES.map((name) => `src/${name}/index.ts`)),

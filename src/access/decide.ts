@@ -1,7 +1,7 @@
 import type { Decision } from './decision.js';
 import { ANY, type Rule } from './rule.js';
 
-/** Who is asking, as the names in the rules that turned out to mean them. */
+/** The caller, as those user and group names in the rules that refer to them. */
 export interface Identity {
   readonly users: ReadonlySet<string>;
   readonly groups: ReadonlySet<string>;
@@ -20,7 +20,7 @@ export function groupRules(rules: readonly Rule[], keyOf = (rule: Rule): string 
   return groups;
 }
 
-/** The rules that cover a command. An `allow` for every command passes over one that must be opened by name. */
+/** The rules that cover a command. With `openedByName`, as for a YAML command, `allow ... : *` does not cover it. */
 export function rulesCovering(rules: RuleSet, command: string, openedByName: boolean): Rule[] {
   const general = rules.get(ANY)?.filter((rule) => !(openedByName && isAllow(rule)));
   return [...(rules.get(command) ?? []), ...(general ?? [])];

@@ -35,7 +35,7 @@ export async function becomeSoleAgent(stateFolder: string, log: Log): Promise<vo
     );
     while (!(await within(PATIENCE_MS, () => tryLock(fd)))) await end(holderOf(fd), log);
   } catch (error) {
-    // Where no lock can be had, nothing can be saved either.
+    // Going on is safe: in a folder where we cannot lock, we cannot save over another agent's state either.
     log.config.warn(`cannot lock ${stateFolder}: ${messageOf(error)}`);
   }
 }
@@ -59,7 +59,7 @@ function holderOf(fd: number): number {
   return lock[L_PID] ?? 0;
 }
 
-/** Its totals are always safe from a kill, and its watchdog then ends its commands and workers. */
+/** Killing the old agent loses nothing: its totals are already saved, and its watchdog ends its commands and workers. */
 async function end(pid: number, log: Log): Promise<void> {
   if (pid <= 0 || !readProcess(pid)) return;
   log.runs.warn({ pid }, 'an earlier agent still has the state folder, and is being ended');

@@ -21,7 +21,7 @@ export interface DeclaredMetric extends Metric, Descriptor {
   readonly catalogue: Catalogue;
   readonly instances: Instances | undefined;
   readonly isEvent: boolean;
-  /** The number of the last sample that it was in, which shows a repeat cheaply. */
+  /** The number of the last sample that had this metric, to notice cheaply when one sample has it twice. */
   seenIn: number;
   /** Carries each lone number to the encoder, so that the commonest entry of a sample allocates nothing. */
   readonly numberSet: {

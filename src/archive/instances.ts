@@ -11,7 +11,7 @@ const MAX_INSTANCE_ID = 2 ** 31 - 1;
 
 interface Member extends Instance {
   readonly labels?: EncodedLabels;
-  /** The number of the last reading that had a value for it, which shows a repeat cheaply. */
+  /** The number of the last reading that had this instance, to notice cheaply when one reading has it twice. */
   seenIn: number;
 }
 

@@ -106,7 +106,7 @@ class ArchiveWriter implements Archive {
     this.#checkOpen();
     const given = this.#notBefore(this.#lastGiven, time);
     const advance = this.#last ? compareStamps(given, this.#last) : 1;
-    // A busy caller can come back within the millisecond that `mark` added.
+    // `mark` stamps 1 ms ahead, and the next sample may come sooner than that. It then takes the mark's time.
     const stamp = this.#last && advance < 0 ? this.#last : given;
     const sets = toValueSets(this.catalogue, sample);
     const record = this.#encode(
@@ -131,7 +131,7 @@ class ArchiveWriter implements Archive {
     }
     const stamp = this.#notBefore(this.#last, at);
     const record = this.#encode(stamp, []);
-    // The mark goes alone, so that a failure takes back nothing else.
+    // Flush first, so that if writing the mark fails, only the mark has to be undone.
     this.#buffer.flush();
     this.#buffer.makeRoom(record.length);
     this.#buffer.addMeta(stamp, this.catalogue.takeDescriptors());

@@ -49,7 +49,7 @@ export async function readInput(
   };
   let first = true;
   const splitter = new LineSplitter((bytes, kind) => {
-    // Where a first line never ends, or is over the limit, a CR within it must have been meant as its end.
+    // If the first line has no LF, or is too long, a CR within it shows that the file ends its lines with CR alone.
     if (first && kind !== 'lines' && bytes.subarray(0, -1).includes('\r')) {
       throw new UnreadableInput(path, new Error(ONLY_CR));
     }

@@ -62,7 +62,7 @@ export class RemoteRun {
    */
   async follow(receive: (batch: Batch) => Promise<void>, stop: AbortSignal): Promise<Ending> {
     const { client, pmids } = this.agent;
-    // Should either of these fail, so will the next poll.
+    // Errors from these two requests are ignored, since the next poll fails too and reports it.
     const values = [{ instance: this.command.id, value: 1 }];
     const askToStop = (): void =>
       void client.store([{ pmid: pmids.stop, type: 'u32', values }]).catch(() => {});

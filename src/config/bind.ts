@@ -38,7 +38,7 @@ function bindClassic(text: string, values: readonly string[]): Binding {
   if (values.length < needed) {
     return refuse(`parameter ${values.length + 1} of ${needed} is missing; it accepts ${accepted}`);
   }
-  // These are logged, and spare values are not, or any caller could fill the log with them.
+  // Only the values that the command uses are logged, or any caller could fill the log with spare ones.
   const parameters = Object.fromEntries(values.slice(0, needed).map((value, index) => [index + 1, value]));
   if (usesAllPositions(text)) {
     parameters[0] = values.join(' ');

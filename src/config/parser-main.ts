@@ -2,7 +2,7 @@
 import { parseFile } from './parse-file.js';
 import type { SourceFile } from './scan.js';
 
-// Unheard, this signal has Node open a debugger port to every local user.
+// Without a listener, SIGUSR1 makes Node open a debugger port to every local user.
 process.on('SIGUSR1', () => {});
 process.on('message', (file: SourceFile) => {
   void parseFile(file).then((contents) => process.send?.(contents));

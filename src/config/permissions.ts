@@ -36,9 +36,9 @@ export function whoMayRun(configuration: Configuration, command: Command): strin
   return admitted.join(', ') + (banned.length > 0 ? `; but not ${banned.join(', ')}` : '');
 }
 
-/** Tells how a caller fares whom only one rule's name matches, or no name. */
+/** Gives a test of whether a caller is admitted whose only match is this rule's name, or who matches no name. */
 function admissionTest(covering: readonly Rule[]): (rule: Rule | undefined) => boolean {
-  // Of the rules for other names, all that matters is whether one is an allow.
+  // Rules for other names matter only in that any `allow` shuts out those whom it does not name, so one will do.
   const byName = groupRules(covering, ({ name }) => name);
   const general = [...(byName.get(ANY) ?? []), ...covering.filter(isAllow).slice(0, 1)];
   return (rule) => {

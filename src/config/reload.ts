@@ -79,7 +79,7 @@ function chooseVersions(before: Loaded, scan: Scan, parsed: ReadonlyMap<string, 
   return choice;
 }
 
-/** For a file with an error, or for all that is in a folder with one. */
+/** Keeps the last good version of a file that has an error, or of every file in a folder that has one. */
 function keepLastGood(choice: Choice, before: Loaded, broken: string): void {
   const keep = (path: string, version: Version): unknown =>
     choice.versions.set(path, { ...version, stale: true });

@@ -23,7 +23,7 @@ export function processesOf(pmcd: number, { name, command }: AgentEntry): Proces
   return agentProcesses(pmcd, (word) => word === command[0] || word.startsWith(`${runtimeFolder(name)}/`));
 }
 
-/** Reloads a pmcd whose configuration no longer has this agent, and sees the agent's processes out. */
+/** Reloads a pmcd whose configuration no longer has this agent, and waits until the agent's processes have gone. */
 async function dismiss(pmcd: number, entry: AgentEntry): Promise<void> {
   const processes = withDescendants(processesOf(pmcd, entry));
   await reloadPmcd(pmcd);

@@ -72,7 +72,7 @@ export async function findPmcd(): Promise<number | undefined> {
       : `see ${logPath('pmcd')}, or restart it`;
     throw new Error(`${messageOf(cause)}\nProcess ${other} is a pmcd: ${advice}`, { cause });
   });
-  // pmcd runs unprivileged, and its word alone must not aim root's signals.
+  // We signal this pid as root, and it came from the unprivileged pmcd, so check that it really is a pmcd.
   if (pid === undefined || readProcess(pid)?.name === 'pmcd') return pid;
   throw new Error(`pmcd says that it is process ${pid}, which is no pmcd here; is it in a container?`);
 }

@@ -11,7 +11,7 @@ import type { Place, Site } from './site.js';
 /** How often a joiner looks for a successor that could not tell it, as when the old file had been deleted. */
 const LOOK_EVERY_MS = 1000;
 
-/** No handle has seen this, as a generation counts up from 0, and a replaced one is -1. */
+/** Matches no file's generation: those count up from 0, and a replaced file's is -1. */
 const NO_GENERATION = -2;
 
 /** The file behind a set of handles, and its instances. A joiner's moves on to each file that replaces it. */
@@ -74,7 +74,7 @@ export class Attachment {
     return { memory, position, generation, seen: this.seen! };
   }
 
-  /** The generation is read before anything that it vouches for, so a change in between shows at the next update. */
+  /** Reads the generation before the instances, so that a change between the two is noticed at the next update. */
   private catchUp(): void {
     if (this.seen === this.file.generation[0]) return;
     this.seen = this.file.generation[0];
@@ -89,7 +89,7 @@ export class Attachment {
       old.close();
       this.file = this.rejoin();
     } catch (error) {
-      // A file that went again just now is no more worth a warning than one that never came.
+      // A missing file gets no warning, since another may be about to take its place.
       if (!this.hasWarned && errnoOf(error) !== 'ENOENT') {
         warn(`this worker cannot follow ${old.path}, so its updates are lost: ${messageOf(error)}`);
         this.hasWarned = true;

@@ -31,7 +31,7 @@ export class ElapsedCell {
     return -this.extra[0]!;
   }
 
-  /** The two stores cannot be one, so they are as close together as they can be. */
+  /** The two words cannot be written atomically, so nothing is done between the writes. */
   set(total: bigint, openSince = 0n): void {
     this.extra[0] = -openSince;
     this.total[0] = total;

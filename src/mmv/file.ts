@@ -135,7 +135,7 @@ function opened(path: string, { bytes, ...places }: Image, mapping: Mapped, goes
   let isOpen = true;
   const standing: MappedFile['standing'] = () => {
     const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
-    // Once we have let go of a file, its number can pass to another.
+    // Once we have closed a file, another can get its inode number.
     return stats ? (isOpen && stats.ino === mapping.inode ? 'current' : 'replaced') : 'deleted';
   };
   const close = (): void => {

@@ -35,7 +35,10 @@ function acquire(word: Int32Array): number {
 const flock = libc<(fd: number, operation: number) => number>('int flock(int fd, int operation)');
 const TRY_EXCLUSIVE = 6;
 const UNLOCK = 8;
-/** Any user who can read a file can lock it, so the wait must end, and before a word that is held meanwhile is taken. */
+/**
+ * Any user who can read a file can lock it, so the wait needs an end. The waiter may hold a lock word meanwhile, and
+ * must give up before others take that word for abandoned.
+ */
 const FILE_WAIT_MS = ABANDONED_MS / 2;
 
 /** Runs `work` while no other thread or process has the file locked. Throws if one keeps it so. */

@@ -4,7 +4,7 @@ import type { Slot } from './encode.js';
 export interface Place {
   readonly memory: ArrayBuffer;
   readonly position: number;
-  /** The place is good for as long as this word holds `seen`. */
+  /** The values stay at this place for as long as this word still holds `seen`. */
   readonly generation: Int32Array;
   readonly seen: number;
 }

@@ -6,7 +6,7 @@ import { cellAt, type Cell } from './cells.js';
 export class TextCell {
   private readonly bytes: Buffer;
   private readonly ringAt: number;
-  /** In the value's own word, which the agent does not read, so that all writers take turns. */
+  /** Which string entry is next. It lies in a word of the file that the agent ignores, so all writers share it. */
   private readonly turn: Int32Array;
   private readonly current: Cell;
 

@@ -24,7 +24,7 @@ export class IdFile<State extends object> {
     return this.#file.load();
   }
 
-  /** At once, so that no client learns an id that a crash could undo; then through to the disk. */
+  /** Writes the file at once, so that no client learns an id that a crash could undo. It is flushed to the disk later. */
   save(state: State): void {
     const isSaving = this.#unsaved !== undefined;
     this.#unsaved = state;
@@ -59,7 +59,8 @@ export class IdFile<State extends object> {
   }
 
   #noteFailure(error: unknown): void {
-    // The two ways to save have drafts of different names.
+    // The message loses its file name, which differs between the two ways of saving, so that one fault is reported
+    // once.
     const failure = `cannot save ${this.#file.path}: ${messageOf(error).replace(/, \w+ '.*/, '')}`;
     if (failure !== this.failure) this.onFailure(failure);
     this.failure = failure;

@@ -28,7 +28,7 @@ const inTurn = lookupLane(4, (write: () => Promise<void>) => write());
 
 /** A versioned JSON file that only its owner can touch, and that is replaced in one step. */
 export class StateFile<State> {
-  /** Of all saves so far. One that a later one has overtaken is not put in place. */
+  /** Numbers the saves, so that a slow one does not replace the file after a later one has. */
   #saves = 0;
 
   constructor(

@@ -92,7 +92,7 @@ export class Responder {
         await storeValues(request.sets, this.#exchangeWith(this.clients.activate(from)));
         return { kind: 'error', code: 0 };
       default:
-        // pmcd asks for some metadata on no client's behalf, so this makes nobody active.
+        // pmcd also asks for metadata for its own use, so such a request does not count a client as active.
         return describe(request, this.#exchangeWith(this.clients.get(from)), this.options.labels);
     }
   }

@@ -41,7 +41,7 @@ export function serveAgent(options: ServeOptions): Agent {
   // One stray line on stdout would get the agent dropped.
   console.log = console.info = console.debug = console.error;
 
-  // Unheard, this signal has Node open a debugger port to every local user.
+  // Without a listener, SIGUSR1 makes Node open a debugger port to every local user.
   process.on('SIGUSR1', () => {});
 
   const signalled = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));

@@ -13,7 +13,7 @@ const TICKS_PER_SECOND = 100;
  */
 export function cpuLimitEnding({ state, status }: Ending, pid: number, seconds: number): Ending | undefined {
   if (state !== 'exited' && state !== 'signalled') return undefined;
-  // The kernel holds the limit to a coarser count than the one that it shows.
+  // The kernel enforces the limit by a coarser clock than /proc shows, so SIGXCPU can seem to come early.
   const reached =
     status === SOFT_LIMIT_STATUS
       ? cpuSecondsOf(pid) >= seconds / 2

@@ -14,7 +14,10 @@ const SAMPLE_MS = 10;
 const MIN_GATHER_MS = 2;
 /** A line is stamped when it is read, so this is also how late a stamp can be. */
 const MAX_GATHER_MS = 40;
-/** A pipe is full at half its size if no two writes share a page. Aiming lower lets such a command speed up again. */
+/**
+ * How full a pipe should be when it is read. Writes that each take a page can fill it at half its size, so aiming below
+ * half leaves such a command room to speed up.
+ */
 const FILL = 0.4;
 
 interface Gathering {

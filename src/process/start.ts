@@ -22,7 +22,7 @@ export interface ProcessRequest {
   readonly timeoutMs: number;
   /**
    * The bytes are lent for the call. Stderr comes only if the command shares it. As the process ends, what its
-   * pipes still hold (some 128 KiB at most) comes even while paused.
+   * pipes still hold (at most their size plus 128 KiB) comes even while paused.
    */
   onOutput(bytes: Buffer, stream: Stream): void;
   /** Called once, after the last output: the process has exited and its output is closed. */

@@ -9,7 +9,7 @@ export interface Holder {
   dropOldestPage(): void;
 }
 
-/** Queues that wait never give memory back, so they may not have it all. */
+/** The part of `-m` that waiting queues share. Their records cannot be dropped, so they must not get all of it. */
 const WAITING_FRACTION = 3 / 4;
 const PAGE_BYTES = 16 * 1024;
 const MAX_SPARE_PAGES = 256;
@@ -32,7 +32,10 @@ export class Budget {
     return this.#held.wait + this.#held.drop;
   }
 
-  /** The most that a queue could add. One that waits gets half of what the others leave, so there is always some left. */
+  /**
+   * The most that a queue could add. A waiting queue may hold half of what the other waiting queues leave of their
+   * part, so there is always some left for a new run.
+   */
   allowance({ overflow, heldBytes }: Pick<Holder, 'overflow' | 'heldBytes'>): number {
     if (overflow === 'drop') return this.totalBytes - this.#held.wait;
     const leftByOthers = this.totalBytes * WAITING_FRACTION - (this.#held.wait - heldBytes);
@@ -44,7 +47,7 @@ export class Budget {
     return this.allowance({ overflow: 'wait', heldBytes: 0 });
   }
 
-  /** Like a waiting queue's memory, a loan cannot be called in. */
+  /** Counts a grown pipe with the waiting queues, since its memory cannot be freed on demand either. */
   lend(bytes: number): void {
     this.makeRoom(bytes);
     this.#held.wait += bytes;

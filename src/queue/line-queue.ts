@@ -88,7 +88,7 @@ export class LineQueue {
     return missed;
   }
 
-  /** The backlog follows the ring straight into the reply, so a run makes progress even with no share at all. */
+  /** Copies the ring's records, then the lines that did not fit in it, so a run moves on even with no memory to spare. */
   deliver(offset: RingOffset, delivery: Delivery): void {
     const copy = (): void => {
       this.ring.copy(offset, delivery);

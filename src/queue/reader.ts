@@ -6,7 +6,7 @@ import type { LineQueue } from './line-queue.js';
 import { FLAGS_AT } from './pack-lines.js';
 import type { Delivery, RingOffset } from './ring.js';
 
-/** Each value takes at most half of what is left of this, so one busy command cannot crowd out the next. */
+/** A reply's size. Each command may fill half of the room that is left, so a busy one cannot crowd out the next. */
 const REPLY_BYTES = 8 * 2 ** 20;
 /** pmval's time grows with the square of an array's records. Only a queue that waits can hold some back at no loss. */
 const RECORDS_PER_VALUE = 10_000;

@@ -24,7 +24,7 @@ export class Change {
   rows = 0;
   /** Orders the changes of a delta by their last rows. */
   lastRow = 0;
-  /** How much of its total's weight the delta has counted. Negative for a total that cannot grow. */
+  /** How many of its total's bytes are already in the delta's size. Negative for a total whose size is fixed. */
   weight: number;
   /** Set when its delta has been taken. Whoever kept it for speed must then ask for another. */
   isSpent = false;

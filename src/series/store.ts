@@ -154,7 +154,8 @@ export class SeriesStore {
     const isShapeOf = (set: SeriesSet, { name, shape }: SavedMetric): boolean =>
       name === set.name && shape === set.shape;
 
-    // Every old id comes first, the latest before older ones, so that a new metric takes up those of its shape.
+    // Restore all saved ids first, newest first, so that a new metric shares the ids of an old one with the same
+    // labels.
     for (const metric of known.toReversed()) {
       const set = made.find((set) => isShapeOf(set, metric));
       if (set) restoreIds(set, metric.series, ids.next);
@@ -163,7 +164,7 @@ export class SeriesStore {
     for (const set of made) {
       const meaning = meaningOf(set.spec);
       const own = known.findLast((metric) => isShapeOf(set, metric) && metric.meaning === meaning);
-      // The rows of a run come to zero only once there has been one.
+      // A value that is made of a run's rows must not read as zero before the first run.
       if (!this.#stages(set) || set.spec.series) set.declare(now);
       // A gauge that has been away is stale.
       if (own && (!set.kind.isState || (keepsState && own.leftAt === now)))

@@ -33,7 +33,7 @@ export class ByteWriter {
   /** Takes `count` bytes for the caller to fill, and returns their offset. */
   claim(count: number): number {
     const offset = this.length;
-    // Tested here too, which keeps growing out of the code that is inlined into every write.
+    // `reserve` tests this too. Testing first keeps its code from being inlined into every write.
     if (offset + count > this.buffer.length) this.reserve(count);
     this.length = offset + count;
     return offset;

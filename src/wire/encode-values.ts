@@ -61,7 +61,7 @@ export function writeValueSets(out: ByteWriter, sets: readonly ValueSet<ValueLis
   let bytes = 0;
   for (let index = 0; index < sets.length; index++) bytes += setBytes(sets[index] as ValueSet<ValueList>);
   let setAt = out.word(sets.length).claim(bytes);
-  // Loops on this path count, as V8 takes much longer to warm up an iterator.
+  // Indexed loops, because V8 takes much longer to optimise an iterator.
   for (let index = 0; index < sets.length; index++) {
     const set = sets[index] as ValueSet<ValueList>;
     out.setWord(setAt, set.pmid);

@@ -31,7 +31,7 @@ export interface AlwaysOnOptions {
 /** The commands that the agent starts by itself. */
 export class AlwaysOnSources {
   readonly #sources = new Map<string, { readonly source: Source; command: Command }>();
-  /** Those of removed commands, until their processes have gone and their totals are saved. */
+  /** The sources of removed commands, kept until their processes have gone and their totals are saved. */
   readonly #leaving = new Map<Source, Promise<unknown>>();
   readonly #workers: Workers;
   /** Undefined while their file cannot be read. No metric is published then, as it might get another's id. */

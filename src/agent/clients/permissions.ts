@@ -69,7 +69,7 @@ export class Permissions {
   }
 }
 
-/** A run that was rightly started ends for a rule that refuses its caller, not for a fault in a file or a lookup. */
+/** A reload stops a run only if the rules now refuse its caller. A broken file or a failed lookup does not stop it. */
 function revokes({ because }: Decision): boolean {
   return ['rule', 'no-match', 'anonymous', 'rules-removed'].includes(because);
 }

@@ -13,7 +13,7 @@ export type RunState =
   /** Lines may still await a fetch. */
   | { readonly phase: 'ended'; readonly ending: Ending };
 
-/** What one client has of one command: a process of its own, or a place in an always-on source's queue. */
+/** One client's use of one command: a process of its own, or a place in an always-on source's queue. */
 export interface Run {
   readonly instance: CommandInstance;
   /** Whether it is an always-on source, which other clients may read too. */

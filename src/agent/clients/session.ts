@@ -8,7 +8,7 @@ import type { Run, RunState } from './run.js';
 export class Session {
   /** Whether it has asked to be told which bytes were NULs. */
   wantsNuls = false;
-  /** For each command, the last run, or the mere state of a store that started none. */
+  /** For each command, its last run. If the last store started no run, only the state that says why. */
   readonly #latest = new Map<CommandInstance, Run | Pick<Run, 'state'>>();
   /** The commands that it has stored to, with or without success. */
   readonly #storedTo = new Set<CommandInstance>();
@@ -33,7 +33,7 @@ export class Session {
     return latest && 'reader' in latest ? latest : undefined;
   }
 
-  /** That of the last run, or of the last store if it started none. */
+  /** The state of the last run, or of the last store if that started no run. */
   stateOf(instance: CommandInstance): RunState | undefined {
     return this.#latest.get(instance)?.state;
   }
@@ -88,7 +88,7 @@ export class Session {
     };
   }
 
-  /** No limit counts subscriptions, so a client holds at most one for each source. */
+  /** The limits on runs do not cover subscriptions, so this keeps a client to one for each source. */
   #dropSubscription(run: Run | undefined): void {
     if (!run?.isShared) return;
     run.reader.leave();

@@ -73,7 +73,7 @@ export class Sessions {
     this.log.runs.debug({ caller: client.identity }, 'a client left');
   }
 
-  /** Holds every run against a configuration that has just been loaded. */
+  /** Checks that each run is still allowed by the configuration that has just been loaded. */
   review(): void {
     for (const session of this.#sessions.values()) {
       const runs = session.unread;

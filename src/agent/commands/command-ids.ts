@@ -79,7 +79,7 @@ export class CommandIds {
   }
 }
 
-/** After a header, each line is an id, a time and a name. User `pcp` can write the file, so it is trusted for no more. */
+/** After a header, each line is an id, a time and a name. User `pcp` can write the file, so only ids are taken from it. */
 function readStockIds(path: string): Map<string, number> {
   const bytes = Buffer.allocUnsafe(MAX_STOCK_FILE_BYTES);
   let length = 0;

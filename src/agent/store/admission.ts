@@ -24,7 +24,7 @@ export async function admit(
   const decision = await authorize(configuration, caller, command.name);
   const access = explainDecision(decision);
   if (!decision.allowed) throw new PcpError(PM_ERR.PERMISSION, access);
-  // Only now: checking a path would tell a stranger what exists.
+  // Parameters are checked after access, or the refusal of a path would tell a stranger which files exist.
   const binding = await bindParameters(command, stored);
   if ('refusal' in binding) throw new PcpError(PM_ERR.BADSTORE, binding.refusal);
   return { invocation: binding.invocation, access, account: await account };

@@ -71,7 +71,7 @@ export class StoreHandler {
       throw new PcpError(PM_ERR.ISCONN, "this client's run is still going");
     const { configuration } = this.registry;
     const admitted = await admit(configuration, instance.command, identity, stored);
-    // What was decided under one configuration must not start under another.
+    // If the configuration was reloaded while we waited, the decision is out of date and is made again.
     if (configuration !== this.registry.configuration) return this.#admit(session, instance, stored);
     if (!instance.isAlwaysOn) this.limits.check(instance, identity);
     return admitted;

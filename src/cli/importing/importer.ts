@@ -62,7 +62,10 @@ export class Importer {
     return this.#previousTime !== undefined;
   }
 
-  /** The window that would have put the lines in order. A few that are ahead within one file are only wrong. */
+  /**
+   * The `--reorder` that would have put the lines in order. In a single file, a few lines that are far ahead are taken
+   * for wrong times, and do not count.
+   */
   get disorderMs(): number {
     const { furthestBehindMs, furthestAheadMs } = this.#reorderer;
     const mayBeRight = this.#files > 1 || this.misplaced.count > FEW_LINES;

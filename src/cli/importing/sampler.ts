@@ -70,7 +70,7 @@ export class Sampler {
     countReading(reading, this.#delta);
   }
 
-  /** What is left of a line from long ago: it adds to totals, but must not replace a newer value. */
+  /** Keeps only what adds to totals, for a line that came too late to replace a gauge's newer value. */
   totalsOnly(reading: Reading): Reading {
     const observations = reading.observations.filter(({ metric }) => !this.#keepsLatest[metric]);
     return { ...reading, observations };

@@ -1,4 +1,4 @@
-/** A wrong time is known by the lines after it, so a run of up to half this many can be told from a real leap. */
+/** How many later lines vote on whether a time is wrong. Up to half this many wrong times in a row are noticed. */
 export const LOOK_AHEAD = 4096;
 const DAY_MS = 86_400_000;
 
@@ -28,7 +28,7 @@ export class Screen<Line> {
     const earliestFrom = Float64Array.from(times);
     for (let at = times.length - 2; at >= 0; at--)
       earliestFrom[at] = Math.min(times[at] as number, earliestFrom[at + 1] as number);
-    // Before any line is believed, only the bulk of them can say which are wrongly behind.
+    // At the start there is no trusted time yet, so a line over a day before the median is taken to be wrong.
     const startsAt = this.#newest === -Infinity ? middleOf(times) - DAY_MS : 0;
     this.#lines.splice(0, count).forEach((line, at) => {
       const time = times[at] as number;
@@ -40,12 +40,15 @@ export class Screen<Line> {
     times.splice(0, count);
   }
 
-  /** Whether believing it would make more lines late than agree with it. Those below `floor` are late either way. */
+  /**
+   * Whether more of the later lines disagree with this line's time than agree. Those before `floor` are late whatever
+   * is decided, and have no vote.
+   */
   #isOutvoted(at: number, floor: number, earliestFrom: Float64Array): boolean {
     const times = this.#times;
     const own = times[at] as number;
     const late = own - this.windowMs;
-    // A tie goes to the line, unless it leaps by days.
+    // In a tied vote the line's time is believed, unless it is over two days ahead.
     let lead = own - Math.max(floor, this.#newest) > 2 * DAY_MS ? 0 : 1;
     for (let next = at + 1; lead < times.length - next && (earliestFrom[next] as number) < late; next++) {
       const time = times[next] as number;

@@ -81,7 +81,7 @@ export class Recorder {
     this.#awakeAt = Infinity;
   }
 
-  /** A sample that is still on its way stands in for the next. */
+  /** If the last sample has not been answered yet, it is used rather than asking for another. */
   #sample(): Promise<void> {
     return (this.#sampling ??= this.#takeSample().finally(() => (this.#sampling = undefined)));
   }
@@ -103,7 +103,7 @@ export class Recorder {
     if (suspended || isTick) this.#awakeAt = Date.now();
   }
 
-  /** A mark follows the last record closely, so first a record says until when we were watching. */
+  /** A mark is stamped just after the last record. So a record at `watchedUntil` goes first, to start the gap there. */
   #markGap(watchedUntil: number, state: string): void {
     this.#write(this.#stampAt(watchedUntil), [this.#own(this.recording.metrics.state, state)], watchedUntil);
     this.#attempt(() => this.recording.archive.mark());

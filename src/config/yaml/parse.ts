@@ -10,7 +10,7 @@ import { isMapping, YamlFile, type Data, type KeyPath } from './document.js';
 import { findingsOf, type Finding } from './findings.js';
 import { commandKeys, fileKeys, type CommandKeys } from './schema.js';
 
-/** A mistake can cost far more than a sound command, and no more problems than this are shown anyway. */
+/** Describing a mistake takes far longer than loading a sound command, and only this many problems are shown anyway. */
 const MAX_BROKEN_COMMANDS = 100;
 
 type Locate = (path: KeyPath) => Location;
@@ -48,7 +48,7 @@ export function parseYaml(
       else if (command) commands.set(name, command);
     }
   }
-  // A slip under an anchor is found again at each alias.
+  // A mistake under a YAML anchor is found again at each alias, and should be reported once.
   const distinct = new Map(problems.flat().map((problem) => [formatProblem(problem), problem]));
   return {
     commands: [...commands.values()],
@@ -61,7 +61,7 @@ function readCommand(name: string, data: Data): { keys: CommandKeys; findings: F
   const parsed = commandKeys.safeParse(data, { reportInput: true });
   const mistyped = findingsOf(parsed.error?.issues ?? [], `the command "${name}"`);
   const keys = parsed.data ?? commandKeys.safeParse(withoutFaults(data, mistyped)).data ?? {};
-  // With a key left out for its bad value, the others would seem not to go together.
+  // A key with a bad value has been dropped. Checking how the rest go together would then give false errors.
   const whole = mistyped.every(({ unknownKey }) => unknownKey);
   return {
     keys,

@@ -24,7 +24,7 @@ export class TooLarge extends Error {
 export function parseDocuments(text: string, lineCounter: LineCounter): Document.Parsed[] {
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false });
   const documents: Document.Parsed[] = [];
-  // Each slip becomes an Error, whose stack would cost more than all the rest.
+  // The library makes an Error for each mistake, and capturing their stacks would cost more than the parsing.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {

@@ -50,7 +50,7 @@ export class InstanceTable {
     return readText(this.bytes, this.words[this.listed(index) + NAME]!, STRING_BYTES);
   }
 
-  /** Gives these the position that is at a vacant index, and lists them at `index`, after all the others. */
+  /** Puts the instances in the position that the list has at `vacant`, and moves that entry to `index`, the list's end. */
   add(index: number, vacant: number, instances: readonly Instance[]): void {
     this.swap(index, vacant);
     const position = this.positionAt(index);
@@ -62,7 +62,7 @@ export class InstanceTable {
     this.setCount(index + 1);
   }
 
-  /** The last of the list takes its index. Gives the ids that went. */
+  /** Removes the entry at `index`, and moves the list's last entry there. Returns the removed ids. */
   remove(index: number, last: number): number[] {
     const position = this.positionAt(index);
     Atomics.add(this.words, this.owner(0) + UNUSED, 1);
