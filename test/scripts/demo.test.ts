@@ -17,7 +17,7 @@ async function startDemo() {
   return { ...demo, leftovers: () => readdirSync(temporary).filter((name) => name.startsWith('pcp-pipe')) };
 }
 
-test('the demo shows the lines and their count, and cleans up', async () => {
+test("the demo shows a command's lines and a log's metrics, and cleans up", async () => {
   const demo = await startDemo();
   const { status, stdout, stderr } = await demo.done;
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
@@ -25,6 +25,8 @@ test('the demo shows the lines and their count, and cleans up', async () => {
   expect(lines).toHaveLength(5);
   expect(stdout).toMatch(/pipe\.command\.lines\n.* value 5\n/);
   expect(stdout).toMatch(new RegExp(`pipe\\.command\\.bytes\n.* value ${lines.join('').length}\n`));
+  expect(stdout).toMatch(/pipe\.metrics\.shop\.requests\n.*"200"\] value 2\n.*"503"\] value 1\n/);
+  expect(stdout).toMatch(/pipe\.metrics\.shop\.sent\n +value 1020\n/);
   expect(demo.leftovers()).toEqual([]);
 });
 
