@@ -24,6 +24,10 @@ optional  logrotate                     logrotate           logrotate
 optional  tcpdump                       tcpdump             tcpdump
 optional  saslpasswd2                   sasl2-bin           cyrus-sasl
 optional  /usr/lib64/sasl2/libscram.so,/usr/lib/*/sasl2/libscram.so  libsasl2-modules  cyrus-sasl-scram
+optional  sudo                          sudo                sudo
+optional  curl                          curl                curl
+optional  service                       init-system-helpers initscripts-service
+optional  /usr/lib/nagios/plugins/check_disk  monitoring-plugins-basic  -
 optional  nginx                         nginx-light         nginx
 optional  journalctl                    systemd             systemd
 optional  perl:PCP::MMV                 libpcp-mmv-perl     perl-PCP-MMV
