@@ -1,4 +1,5 @@
 // The agent with many sources and with many series, each at one size and at ten times that.
+// Arguments choose among its parts: followed, scheduled and series.
 import { strictEqual } from 'node:assert';
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
@@ -182,8 +183,12 @@ async function seriesRows(): Promise<Comparison[]> {
   ];
 }
 
-report('Scale', [
-  ...(await sourceRows('followed')),
-  ...(await sourceRows('scheduled')),
-  ...(await seriesRows()),
-]);
+const PARTS = {
+  followed: () => sourceRows('followed'),
+  scheduled: () => sourceRows('scheduled'),
+  series: seriesRows,
+};
+const asked = process.argv.slice(2);
+for (const [name, rows] of Object.entries(PARTS)) {
+  if (asked.length === 0 || asked.includes(name)) report(`Scale: ${name}`, await rows());
+}

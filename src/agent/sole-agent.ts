@@ -14,11 +14,13 @@ const [F_GETLK, F_SETLK, F_WRLCK] = [5, 6, 1];
 const [LOCK_WORDS, L_PID] = [8, 6];
 /** An agent that pmcd has just let go of may still be saving. */
 const PATIENCE_MS = 500;
+const WARN_AT_TRY = 4;
 const POLL_MS = 20;
 
 const fcntl = libc<(fd: number, command: number, lock: Int16Array | Int32Array) => number>(
   'int fcntl(int, int, void *)',
 );
+const kill = libc<(pid: number, signal: number) => number>('int kill(int, int)');
 
 /**
  * Makes this the only agent of its state folder. pmcd does not end an agent that it has dropped, and that one would
@@ -33,7 +35,11 @@ export async function becomeSoleAgent(stateFolder: string, log: Log): Promise<vo
       constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW,
       0o600,
     );
-    while (!(await within(PATIENCE_MS, () => tryLock(fd)))) await end(holderOf(fd), log);
+    for (let tries = 1; !(await within(PATIENCE_MS, () => tryLock(fd))); tries++) {
+      if (tries === WARN_AT_TRY)
+        log.config.error(`another agent has ${stateFolder} and cannot be ended; waiting for it`);
+      await end(holderOf(fd), log);
+    }
   } catch (error) {
     // Going on is safe: in a folder where we cannot lock, we cannot save over another agent's state either.
     log.config.warn(`cannot lock ${stateFolder}: ${messageOf(error)}`);
@@ -66,7 +72,8 @@ async function end(pid: number, log: Log): Promise<void> {
   const children = listProcesses().filter(
     ({ parent, argv }) => parent === pid && !argv.includes('pcp-pipe-watchdog'),
   );
-  process.kill(pid, 'SIGKILL');
+  // It fails only if the agent has just gone by itself.
+  kill(pid, os.signals.SIGKILL);
   await within(GRACE_MS + 1000, () =>
     children.every(({ pid, started }) => readProcess(pid)?.started !== started),
   );

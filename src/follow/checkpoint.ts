@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { count } from '../model/shape.js';
+import { count, listOf } from '../model/shape.js';
 
 const path = z.string().check(z.regex(/^\/[^\0]{0,4096}$/));
 const base64 = z.string().check(z.regex(/^[\w+/]{0,400}={0,2}$/));
@@ -75,16 +75,16 @@ const scope = {
 export const followCheckpoint = z.object({ ...scope, positions: z.array(fileCheckpoint) });
 export type FollowCheckpoint = z.infer<typeof followCheckpoint>;
 
+/** With room to spare above what the follower's own limits allow. */
+export const MAX_CHECKPOINTS = 10_000;
+
 /** What has changed in it. */
 export const checkpointPatch = z.object({
   ...scope,
-  changed: z.array(fileCheckpoint),
-  forgotten: z.array(count),
+  changed: listOf(fileCheckpoint, MAX_CHECKPOINTS),
+  forgotten: listOf(count, 2 * MAX_CHECKPOINTS),
 });
 export type CheckpointPatch = z.infer<typeof checkpointPatch>;
-
-/** With room to spare above what the follower's own limits allow. */
-export const MAX_CHECKPOINTS = 10_000;
 
 /** A follower's checkpoints. The worker changes them, and the agent's copy takes the patches. */
 export class Checkpoints {

@@ -144,9 +144,8 @@ class Planner implements Plan {
       const later: Candidate[] = [];
       for (const known of ids.flatMap((id) => this.checkpoints.get(id) ?? [])) {
         const open = this.search.open.get(known.id);
-        const hasLeft = open ? open.isRemoved : !this.carriers.has(known.id);
-        const copy = hasLeft ? this.#copyOf(known, log, later) : undefined;
-        // A removed file that is open still has all of its lines.
+        const copy = this.carriers.has(known.id) ? undefined : this.#copyOf(known, log, later);
+        // An open file that has been removed or moved away still has all of its lines.
         if (copy && open) this.#remember(copy, 'copy');
         else if (copy) this.#handOver(known, copy);
         const carrier = copy ?? this.carriers.get(known.id);

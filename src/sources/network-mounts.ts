@@ -17,9 +17,12 @@ export function networkMountsIn(table: string): string[] {
 let known = { mountPoints: [] as readonly string[], staleAt: 0 };
 
 function hostMounts(): readonly string[] {
-  if (performance.now() >= known.staleAt) {
+  if (performance.now() < known.staleAt) return known.mountPoints;
+  try {
     const mountPoints = networkMountsIn(readFileSync('/proc/self/mounts', 'utf8'));
     known = { mountPoints, staleAt: performance.now() + TABLE_LIFE_MS };
+  } catch {
+    // As when descriptors have run out. A source that then hangs a shared worker is moved all the same.
   }
   return known.mountPoints;
 }

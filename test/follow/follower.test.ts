@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_LINE_BYTES } from '../../src/lines/splitter.js';
+import { FileSet } from '../../src/follow/file-set.js';
 import { MAX_FOLLOWED_FILES } from '../../src/follow/finder.js';
 import { MAX_LISTED_NAMES } from '../../src/follow/folder.js';
 import { MAX_REMEMBERED_FILES } from '../../src/follow/rotation.js';
@@ -546,6 +547,17 @@ describe('while the follower is stopped', () => {
       },
       ['b', 'c'],
     ));
+});
+
+test('a file that is packed and removed just after it was looked at is not read again', async () => {
+  const log = logWith('a\n');
+  const files = new FileSet({ patterns: [log], from: 'end' }, { notify: expect.fail });
+  onTestFinished(() => files.open.forEach((file) => file.close()));
+  await expect.poll(() => files.scan()).toBe(true);
+  pack(log, `${log}.1.gz`);
+  write(log, '');
+  await expect.poll(() => files.scan()).toBe(true);
+  expect([...files.open.values()].map(({ isPacked }) => isPacked)).toEqual([false, false]);
 });
 
 describe('from the end', () => {

@@ -1,18 +1,21 @@
 import * as z from 'zod/mini';
 import { keyOf, valuesOf } from '../../model/series-key.js';
+import { listOf } from '../../model/shape.js';
 import { Change, type Delta } from '../../series/delta.js';
 import { kindOf } from '../../series/kinds/index.js';
 import { labelNames, type MetricSpecs } from '../../series/metric-spec.js';
 
 /** Far more than one delta can hold, and far too little to push a total past what a double counts exactly. */
 const count = z.int().check(z.gte(0), z.lte(2 ** 31));
+/** A delta is full long before, but its last record may have many rows. */
+export const MAX_CHANGES = 120_000;
 const savedTotal = z.object({ value: z.string(), counts: z.optional(z.array(count)) });
 
 export const encodedDelta = z.object({
   counts: z.object({ lines: count, unmatched: count, skipped: count }),
   /** Each has its metric's position, its label values, `rows`, `lastRow` and its total. */
-  changes: z.array(z.tuple([count, z.array(z.string()), count, count, savedTotal])),
-  remembered: z.array(z.tuple([z.string(), z.nullable(z.string())])),
+  changes: listOf(z.tuple([count, listOf(z.string(), 16), count, count, savedTotal]), MAX_CHANGES),
+  remembered: listOf(z.tuple([z.string(), z.nullable(z.string())]), MAX_CHANGES),
 });
 
 type EncodedDelta = z.infer<typeof encodedDelta>;

@@ -15,14 +15,9 @@
 import * as z from 'zod/mini';
 import type { Following } from '../../config/command.js';
 import type { ExtractionSpec } from '../../extract/spec/spec.js';
-import {
-  MAX_CHECKPOINTS,
-  checkpointPatch,
-  parserState,
-  type FollowCheckpoint,
-} from '../../follow/checkpoint.js';
+import { checkpointPatch, parserState, type FollowCheckpoint } from '../../follow/checkpoint.js';
 import type { BatchKind } from '../../lines/splitter.js';
-import { count } from '../../model/shape.js';
+import { count, listOf } from '../../model/shape.js';
 import type { Place } from './breadcrumb.js';
 import { encodedDelta } from './delta-codec.js';
 
@@ -61,20 +56,20 @@ export type Order = { readonly task: number } & (
 );
 
 const text = z.string().check(z.maxLength(16_384));
-const listOf = <Item extends z.ZodMiniType>(item: Item, most: number): z.ZodMiniArray<Item> =>
-  z.array(item).check(z.maxLength(most));
 
 export const MAX_NOTICES = 100;
+/** A chunk that is all holes has one for every 129 bytes. */
+const MAX_BATCHES = 50_000;
 
 const commit = z.object({
   type: z.literal('commit'),
   task: count,
   delta: encodedDelta,
-  follow: z.optional(checkpointPatch.check(z.refine(({ changed }) => changed.length <= MAX_CHECKPOINTS))),
+  follow: z.optional(checkpointPatch),
   /** Of a command's run: how much of its output has been parsed, and how much of that is in the deltas so far. */
   output: z.optional(z.object({ parsed: count, counted: count, state: parserState, hasEnded: z.boolean() })),
   /** The size and kind of each batch of watched lines that goes with it. */
-  watched: z.array(z.tuple([count, z.enum(['lines', 'piece', 'rest', 'tail'])])),
+  watched: listOf(z.tuple([count, z.enum(['lines', 'piece', 'rest', 'tail'])]), MAX_BATCHES),
   /** A followed file's other lines. */
   unwatched: z.object({ lines: count, bytes: count, split: count }),
   notices: listOf(z.object({ message: text, isFailure: z.boolean() }), MAX_NOTICES),

@@ -6,13 +6,15 @@ import type { Host, Notice, Sink, SinkOpening } from '../../follow/sink.js';
 import { nextTurn } from '../../os/turns.js';
 import type { Delta } from '../../series/delta.js';
 import { leaveBreadcrumb, type Place } from './breadcrumb.js';
-import { deltaCodec, type DeltaCodec } from './delta-codec.js';
+import { MAX_CHANGES, deltaCodec, type DeltaCodec } from './delta-codec.js';
 import { encodeFrame } from './frames.js';
 import { MAX_NOTICES, MAX_REPORT_BYTES, type Commit, type Order, type Report } from './protocol.js';
 
 const STDOUT = 1;
 /** Between the commits of a busy source, since each wakes the agent and is written to disk. */
 const COMMIT_MS = 200;
+/** The agent would only refuse it again and again. A crash leads to the record that is to blame. */
+const TOO_LARGE = 'a commit is too large';
 const MAX_NOTICE_LENGTH = 8192;
 
 export type StartOrder = Extract<Order, { type: 'start' }>;
@@ -29,9 +31,7 @@ class Stopped extends Error {}
 /** It blocks while the agent is behind. */
 export function sendReport(report: Report, attached?: readonly Buffer[]): void {
   const parts = encodeFrame(report, attached);
-  // As a crash, it leads to the record that is to blame.
-  if (parts.reduce((size, { length }) => size + length, 0) > MAX_REPORT_BYTES)
-    throw new Error('a commit is too large');
+  if (parts.reduce((size, { length }) => size + length, 0) > MAX_REPORT_BYTES) throw new Error(TOO_LARGE);
   for (const part of parts) writeFileSync(STDOUT, part);
 }
 
@@ -158,6 +158,7 @@ export abstract class Task implements Host {
     this.#commitTimer = undefined;
     if (this.#isStopped) return;
     const delta = this.#parser.takeDelta();
+    if (Math.max(delta.changes.length, delta.remembered.size) > MAX_CHANGES) throw new Error(TOO_LARGE);
     const progress = this.takeProgress(delta);
     const hasCounted = delta.counts.lines + delta.changes.length + delta.remembered.size > 0;
     if (!progress && !hasCounted && this.#notices.length === 0 && findings === undefined) return;
