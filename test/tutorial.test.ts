@@ -1,71 +1,11 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { PACKAGE_ROOT } from '../src/os/package-info.js';
-import { shellQuote } from '../src/os/shell-quote.js';
-import { hasProgram } from './support/programs.js';
-import { canMakeHosts, throwawayHost } from './support/throwaway-host.js';
+import { TUTORIAL, canFollowTutorial, followTutorial } from './support/tutorial.js';
 
-const PAGE = readFileSync(join(PACKAGE_ROOT, 'docs/tutorial.md'), 'utf8');
-
-/** An `sh` block is one step. A `console` block has one for each `$`, with the output that it shows. */
-const STEPS = [...PAGE.matchAll(/^```(sh|console)\n(.*?)^```/gms)].flatMap(([, kind, text]) =>
-  kind === 'sh'
-    ? [{ command: text }]
-    : text
-        .split(/^\$ /m)
-        .slice(1)
-        .map((step) => step.split('\n'))
-        .map(([command, ...shown]) => ({ command, shown: shown.filter(Boolean) })),
-);
-
-/** Numbers other than 0 and the widths of columns may differ, and `[...]` stands for any text. */
-const patternOf = (line) =>
-  new RegExp(
-    `^\\s*${line
-      .trim()
-      .replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')
-      .replaceAll('\\[\\.\\.\\.\\]', '.*')
-      .replace(/[1-9]\d*(\\\.\d+)?|0\\\.\d+/g, '(?=[0.]*[1-9])[\\d.]+')
-      .replace(/([ ─])\1*/g, '$1+')}\\s*$`,
-    'm',
-  );
-
-/** Someone who is not root, but may use sudo, in a folder that has the checkout's Install. */
-async function operatorOn(host) {
-  await host.write(
-    '/etc/sudoers.d/learner',
-    'Defaults !secure_path, !fqdn\nlearner ALL=(ALL) NOPASSWD: ALL\n',
-  );
-  await host.sh(`
-    useradd --create-home --home-dir /var/learner learner
-    chmod 755 /var/learner
-    ln -s "$CHECKOUT/Install" /var/learner`);
-  const become = 'setpriv --reuid=learner --regid=learner --init-groups env USER=learner HOME=/var/learner';
-  return (command) => host.attempt(`cd /var/learner; ${become} sh -ec ${shellQuote(command)}`);
-}
-
-test.skipIf(!canMakeHosts || !['sudo', 'service', 'curl'].every(hasProgram))(
-  "the tutorial's commands work, and print what it shows",
+test.skipIf(!canFollowTutorial)(
+  "the tutorial's commands print what it shows, and its last step leaves nothing running",
   { timeout: 300_000 },
   async () => {
-    const host = await throwawayHost({ pmcd: false });
-    const type = await operatorOn(host);
-    for (const { command, shown } of STEPS) {
-      if (!shown) {
-        const { status, stdout, stderr } = await type(command);
-        expect(status, `${command}${stdout}${stderr}`).toBe(0);
-        continue;
-      }
-      // A reader takes a few seconds between steps, in which the agent reloads and the log grows.
-      const compare = async () => {
-        const { stdout, stderr } = await type(command);
-        const missing = shown.filter((line) => !patternOf(line).test(stdout + stderr));
-        return missing.length > 0 ? { missing, stdout, stderr } : 'as shown';
-      };
-      await expect.poll(compare, { message: command, interval: 250 }).toBe('as shown');
-    }
-    expect(await host.processes()).not.toMatch(/pmdapipe|pmproxy/);
-    await expect.poll(host.processes).not.toContain('shop.log');
+    const host = await followTutorial(TUTORIAL);
+    await expect.poll(host.processes).not.toMatch(/pmdapipe|runtime|pmproxy|shop\.log/);
   },
 );
