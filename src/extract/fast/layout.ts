@@ -90,7 +90,8 @@ export function compileLayout({ opening, pieces }: Outline, wanted: Wanted): Fit
     endOfJsonEscape,
     endOfJsonScalar,
   };
-  return compileFunction(source, Object.keys(given))(...Object.values(given)) as Fit;
+  const make = compileFunction(source, Object.keys(given)) as (...values: unknown[]) => Fit;
+  return make(...Object.values(given));
 }
 
 // Each function below gives a part of the source of `fit`.
