@@ -5,7 +5,7 @@ import type { MetricDraft } from './rules.js';
 import { shareOf } from './sample.js';
 import { epochFormat } from './times.js';
 
-const MIN_NUMBER_SHARE = 0.7;
+const MIN_NUMBER_SHARE = 0.6;
 const MAX_DECADES = 8;
 const BARE = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?%?$/i;
 /** It can be read in two ways. A metric is still made, whose report then gives the rule for each. */

@@ -247,6 +247,8 @@ describe('the shipped example', () => {
       'Mar 11 12:00:03 web1 sshd[813]: Accepted publickey for ops from 192.0.2.7 port 4100 ssh2',
     ]);
     expect(values).toEqual({
+      'messages sshd': 8,
+      'messages sshd-session': 1,
       'failures password': 7,
       'failures publickey': 0,
       'logins publickey': 1,

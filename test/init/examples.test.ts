@@ -19,6 +19,8 @@ const LOGS = [
   ['postgresql.log', 'postgresql.yaml'],
   ['mariadb-slow.log', 'mariadb.yaml'],
   ['postfix.log', 'postfix.yaml'],
+  ['sshd.log', 'sshd.yaml'],
+  ['sshd-traditional.log', 'sshd.yaml'],
   ['java.log', 'java.yaml'],
   ['python.log', 'python.yaml'],
 ];

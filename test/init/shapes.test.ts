@@ -1,7 +1,8 @@
 // The samples are built here, so their totals are known by construction.
 import { describe, expect, test } from 'vitest';
 import { compileLogTime } from '../../src/extract/fields/log-time.js';
-import { fixture, init, times } from './support.js';
+import { tryOn } from '../../src/init/trial.js';
+import { fixture, init, times, valuesOf } from './support.js';
 
 const stamp = (at) => `2026-03-01T12:00:${String(at).padStart(2, '0')}Z`;
 const LEVELS = ['info', 'info', 'Warn', 'ERROR'];
@@ -80,6 +81,10 @@ describe('a log of events', () => {
       0,
       'duration',
     ]);
+  });
+
+  test('keeps a column of numbers that has a word in it', () => {
+    expect(init('level,bytes\ninfo,5\ninfo,#REF!\ninfo,7\n').values.bytes).toBe(12);
   });
 
   test('does not add up running totals, or the memory in use', () => {
@@ -227,7 +232,10 @@ describe("a command's readings", () => {
 
   test('show the latest of a table that never ends', () => {
     const table = (free) => `procs ---memory---\n r  free sy id\n 1  10    1 99\n 2  ${free}    3 97\n`;
-    const { values, isState } = init(table(20) + table(30), 'stream');
+    const { yaml, isState } = init(table(20), 'stream');
+    const later = tryOn(yaml, Buffer.from(table(20) + table(30)));
+    const values = valuesOf(later);
+    expect(later.totals.counts.skipped).toBe(0);
     expect([values, isState]).toEqual([{ r: 2, free: 30, sy: 3, idle: 97, rows: 4 }, false]);
   });
 });

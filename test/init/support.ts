@@ -9,7 +9,7 @@ import { tryOn } from '../../src/init/trial.js';
 import { PACKAGE_ROOT } from '../../src/os/package-info.js';
 
 export const readExample = (file) => readFileSync(join(PACKAGE_ROOT, 'examples', file), 'utf8');
-export const fixturePath = (name) => join(import.meta.dirname, 'fixtures', name);
+const fixturePath = (name) => join(import.meta.dirname, 'fixtures', name);
 export const fixture = (name) => readFileSync(fixturePath(name));
 export const times = (count, line) => Array.from({ length: count }, (_, at) => `${line(at)}\n`).join('');
 

@@ -109,7 +109,8 @@ export function tableWithHeader({ lines, filled, kind }: Sample, least: number):
   const isApart = lines[lines.indexOf(line) + 1]?.trim() === '';
   const keys = {
     header: isApart ? undefined : header,
-    match: hasOthers || isApart ? String.raw`\d` : undefined,
+    // A command that goes on may print its title again, long after the sample has ended.
+    match: hasOthers || isApart || (kind === 'stream' && numbers > 0) ? String.raw`\d` : undefined,
     format: 'columns',
     columns: !isApart && names.join() === wordsOf(line).join() ? undefined : names,
   } as const;
