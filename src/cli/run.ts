@@ -8,7 +8,7 @@ import type { Ending } from '../client/ending.js';
 import { exitWithStatusOf, hostOption, refuseArchive } from './running/options.js';
 import { Output } from './running/output.js';
 import { connectAgent, findCommand } from '../client/pipe-agent.js';
-import { RemoteRun, type Batch } from '../client/remote-run.js';
+import { RemoteRun, type Fetched } from '../client/remote-run.js';
 import { JsonRenderer, PlainRenderer, notice, type Renderer } from './running/render.js';
 
 interface RunOptions {
@@ -87,7 +87,7 @@ async function runCommand(
     const run = new RemoteRun(agent, findCommand(agent, name));
     const parameters = storedText(run.command, values);
     const stop = stopOnSignals();
-    const show = async ({ events }: Batch): Promise<void> => {
+    const show = async ({ events }: Fetched): Promise<void> => {
       await output.write(renderer.lines(new LineCursor(events, agent.pmids)));
       if (output.broken) stop.abort('SIGPIPE');
     };

@@ -11,13 +11,13 @@ const MAX_POLL_MS = 50;
 const HEARTBEAT_MS = 250;
 
 /** The event array of one fetch. */
-export interface Batch {
+export interface Fetched {
   readonly stamp: Stamp;
   readonly events: Buffer;
 }
 
 interface Poll {
-  readonly batch?: Batch;
+  readonly batch?: Fetched;
   /** Whether all of the output has been fetched. */
   readonly drained: boolean;
   readonly report: RunReport;
@@ -60,7 +60,7 @@ export class RemoteRun {
    * Hands over the output, a batch at a time, until the run ends. While `receive` is busy the command waits. When
    * `stop` aborts, with a signal's name as its reason, the command is stopped and its last output still comes.
    */
-  async follow(receive: (batch: Batch) => Promise<void>, stop: AbortSignal): Promise<Ending> {
+  async follow(receive: (batch: Fetched) => Promise<void>, stop: AbortSignal): Promise<Ending> {
     const { client, pmids } = this.agent;
     // Errors from these two requests are ignored, since the next poll fails too and reports it.
     const values = [{ instance: this.command.id, value: 1 }];
@@ -81,7 +81,7 @@ export class RemoteRun {
     }
   }
 
-  async #drain(receive: (batch: Batch) => Promise<void>, heartbeat: NodeJS.Timeout): Promise<RunReport> {
+  async #drain(receive: (batch: Fetched) => Promise<void>, heartbeat: NodeJS.Timeout): Promise<RunReport> {
     let poll = await this.#poll();
     for (let idlePolls = 0; !poll.drained; heartbeat.refresh()) {
       if (poll.batch) {

@@ -5,7 +5,7 @@ import type { FolderStamp } from './folder.js';
 import { findFile, type Found } from './found.js';
 import { matchesGlob, parseGlob } from './glob.js';
 import { LogFile } from './log-file.js';
-import { MAX_PROBLEMS, Problems } from './problems.js';
+import { MAX_PROBLEMS, FollowProblems } from './problems.js';
 import { isCompressed } from './rotated-names.js';
 import { planReading, type Carrier, type Plan } from './rotation.js';
 import type { Host } from './sink.js';
@@ -31,7 +31,7 @@ export class FileSet {
   /** By their checkpoints' ids. */
   readonly open = new Map<number, LogFile>();
   readonly checkpoints: Checkpoints;
-  readonly problems: Problems;
+  readonly problems: FollowProblems;
   /** The files and folders that the last scan looked at. */
   consulted: readonly string[] = [];
   #plan: Pick<Plan, 'carriers' | 'logs'> = { carriers: new Map(), logs: new Map() };
@@ -52,7 +52,7 @@ export class FileSet {
     private readonly host: Host,
   ) {
     this.checkpoints = new Checkpoints(options.checkpoint);
-    this.problems = new Problems((message) => host.notify({ message, isFailure: true }));
+    this.problems = new FollowProblems((message) => host.notify({ message, isFailure: true }));
   }
 
   /** Whether scans have nothing to do until a path in `consulted` changes. */

@@ -31,7 +31,7 @@ const isSameEntry = (a = '', b = ''): boolean => a.replace(/.*;b=/, '') === b.re
 export class JournalReader implements Reader {
   standing: Standing = { isWaiting: false, unreadBytes: 0, files: [] };
   /** The last entry that has been counted. An empty cursor is the journal's start. */
-  #place: FollowCheckpoint['journal'];
+  #checkpoint: FollowCheckpoint['journal'];
   #sent: FollowCheckpoint['journal'];
   /** The last problem since an entry came. */
   #told: string | undefined;
@@ -41,21 +41,24 @@ export class JournalReader implements Reader {
     private readonly options: JournalOptions,
     private readonly host: Host,
   ) {
-    this.#sent = this.#place = options.checkpoint?.journal;
+    this.#sent = this.#checkpoint = options.checkpoint?.journal;
   }
 
   takePatch(): CheckpointPatch | undefined {
-    if (this.#place === this.#sent) return undefined;
-    return { pattern: '', seenUntil: 0, changed: [], forgotten: [], journal: (this.#sent = this.#place) };
+    if (this.#checkpoint === this.#sent) return undefined;
+    return {
+      pattern: '',
+      seenUntil: 0,
+      changed: [],
+      forgotten: [],
+      journal: (this.#sent = this.#checkpoint),
+    };
   }
 
   async run(): Promise<never> {
     for (;;) {
       await this.host.turn();
-      const problem = await this.#probe().then(
-        (hasEntries) => (this.#report(undefined, !hasEntries), hasEntries ? this.#follow() : undefined),
-        (error: unknown) => complaintOf(error),
-      );
+      const problem = await this.#attempt();
       if (problem) this.#report(`cannot follow the journal: ${problem}`, false);
       await this.host.turn();
       await this.#rest.for(RETRY_MS);
@@ -66,6 +69,18 @@ export class JournalReader implements Reader {
     this.#rest.wake();
   }
 
+  /** Follows for as long as it can, and gives the problem that ended that. An empty journal is none. */
+  async #attempt(): Promise<string | undefined> {
+    let hasEntries: boolean;
+    try {
+      hasEntries = await this.#probe();
+    } catch (error) {
+      return complaintOf(error);
+    }
+    this.#report(undefined, !hasEntries);
+    return hasEntries ? this.#follow() : undefined;
+  }
+
   /** Rejects if the system's journal may not be read. Says whether it has any entry. */
   async #probe(): Promise<boolean> {
     const firstOf = async (...args: string[]): Promise<string | undefined> => {
@@ -73,18 +88,18 @@ export class JournalReader implements Reader {
       return cursorsIn((await promisify(execFile)('journalctl', asked, OPTIONS)).stdout)[0];
     };
     const newest = await firstOf('--system');
-    const cursor = this.#place?.cursor;
+    const cursor = this.#checkpoint?.cursor;
     if (newest && cursor && !isSameEntry(cursor, await firstOf(`--cursor=${cursor}`))) {
       const message = 'entries of the journal may be lost: it no longer has the last one that was counted';
       this.host.notify({ message, isFailure: true });
     }
-    this.#place ??= { cursor: (this.options.from === 'end' && newest && (await firstOf())) || '' };
+    this.#checkpoint ??= { cursor: (this.options.from === 'end' && newest && (await firstOf())) || '' };
     return newest !== undefined;
   }
 
   /** Returns why it ended. */
   async #follow(): Promise<string> {
-    const { cursor = '', state } = this.#place ?? {};
+    const { cursor = '', state } = this.#checkpoint ?? {};
     // `--after-cursor` would pass over the first match if the cursor's own entry is gone, or is no match.
     const args = [
       ...AS_JSON,
@@ -97,9 +112,11 @@ export class JournalReader implements Reader {
     let [stderr, hasEnded] = ['', false];
     child.stderr.on('data', (text) => (stderr = `${stderr}${text}`.slice(-STDERR_BYTES)));
     child.stdout.on('readable', () => this.wake());
-    child
-      .on('error', (error) => (stderr = error.message))
-      .on('close', () => ((hasEnded = true), this.wake()));
+    child.on('error', (error) => (stderr = error.message));
+    child.on('close', () => {
+      hasEnded = true;
+      this.wake();
+    });
 
     const sink = this.host.openSink({ id: 0, offset: 0, midway: cursor !== '', state });
     const { push, count } = this.#counting(sink, cursor);
@@ -136,7 +153,7 @@ export class JournalReader implements Reader {
         -1,
       );
       counted = bytes;
-      this.#place = { cursor: cursor ?? this.#place?.cursor ?? '', state };
+      this.#checkpoint = { cursor: cursor ?? this.#checkpoint?.cursor ?? '', state };
     };
     return { push: (chunk) => splitter.push(chunk), count: () => sink.drain(noteCounted) };
   }

@@ -5,7 +5,7 @@ export const MAX_PROBLEMS = 10;
 const MORE_PROBLEMS = 'cannot follow more files, which are not listed';
 
 /** What keeps files from being followed. It tells of each problem once, however many scans it lasts. */
-export class Problems {
+export class FollowProblems {
   #current = new Set<string>();
   #earlier = new Set<string>();
 

@@ -1,5 +1,4 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { messageOf } from '../model/errors.js';
 import { RETRY_MS, StateFile, type StateFormat } from './state-file.js';
 
 /** A state file of ids that clients are about to learn. It goes on trying until the latest are on disk. */
@@ -61,7 +60,7 @@ export class IdFile<State extends object> {
   #noteFailure(error: unknown): void {
     // The message loses its file name, which differs between the two ways of saving, so that one fault is reported
     // once.
-    const failure = `cannot save ${this.#file.path}: ${messageOf(error).replace(/, \w+ '.*/, '')}`;
+    const failure = this.#file.describeFailure(error);
     if (failure !== this.failure) this.onFailure(failure);
     this.failure = failure;
   }

@@ -32,7 +32,7 @@ export class StateFile<State> {
   #saves = 0;
 
   constructor(
-    readonly path: string,
+    private readonly path: string,
     private readonly format: StateFormat<State>,
     private readonly warn: (message: string) => void,
   ) {}
@@ -80,6 +80,11 @@ export class StateFile<State> {
     fs.writeFileSync(draft, text, { flag: 'wx', mode: 0o600, flush });
     fs.renameSync(draft, this.path);
     this.#saves++;
+  }
+
+  /** The same words for one cause, whichever draft met it. */
+  describeFailure(error: unknown): string {
+    return `cannot save ${this.path}: ${messageOf(error).replace(/, \w+ '.*/, '')}`;
   }
 
   #clearDraft(suffix: string): string {

@@ -5,7 +5,7 @@ import type { StampedLines } from './pack-lines.js';
 import { Ring, hasRoom, type Delivery, type RingOffset } from './ring.js';
 
 /** Adds up what passes through a queue. */
-export class LineCounts {
+export class OutputCounts {
   lines = 0;
   /** Each line's length plus one. */
   bytes = 0;
@@ -21,7 +21,7 @@ export interface QueueOptions {
   /** The PMID of the parameter that marks a record which no newline ended. */
   readonly partialPmid: number;
   /** Counted here too: a total over several queues. */
-  readonly total: LineCounts;
+  readonly total: OutputCounts;
   /** Whether the writer should hold off. Called when that changes, and only if `overflow` is `wait`. */
   onFull?(full: boolean): void;
 }
@@ -30,7 +30,7 @@ const ONE_NEWLINE = Buffer.of(NEWLINE);
 
 /** Turns a command's output into event records, and holds them for its readers. */
 export class LineQueue {
-  readonly counts = new LineCounts();
+  readonly counts = new OutputCounts();
   readonly ring: Ring;
   readonly #readers = new Set<RingOffset>();
   readonly #splitters = new Map<number, LineSplitter>();
@@ -148,7 +148,7 @@ export class LineQueue {
     this.ring.releaseBefore(slowest);
   }
 
-  #count(field: keyof LineCounts, amount: number): void {
+  #count(field: keyof OutputCounts, amount: number): void {
     this.counts[field] += amount;
     this.options.total[field] += amount;
   }

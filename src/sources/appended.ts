@@ -11,7 +11,7 @@ const LEAST_LIMIT_BYTES = 256 * 1024;
  * very file by its size and time, so the rest is void once the file has been removed or replaced.
  */
 export class AppendedRecords {
-  readonly path: string;
+  private readonly path: string;
   #bytes = 0;
   #limit = 0;
   #heading = '';

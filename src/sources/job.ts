@@ -1,4 +1,4 @@
-import type { Place } from './worker/breadcrumb.js';
+import type { Passage } from './worker/breadcrumb.js';
 import type { Assignment, Commit, Order } from './worker/protocol.js';
 
 /** A source's standing need of a worker. It outlives tasks and workers. */
@@ -32,5 +32,5 @@ export interface JobRecord {
   readonly job: Job;
   /** 0 while it has none. */
   task: number;
-  crashedAt?: Place | undefined;
+  crashedAt?: Passage | undefined;
 }

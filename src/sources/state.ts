@@ -1,5 +1,4 @@
 import { Checkpoints, type CheckpointPatch } from '../follow/checkpoint.js';
-import { messageOf } from '../model/errors.js';
 import { RETRY_MS, StateFile } from '../os/state-file.js';
 import { nextTurn } from '../os/turns.js';
 import { SeriesStore, type Definition } from '../series/store.js';
@@ -156,7 +155,7 @@ export class SourceState {
 
   #noteFailure(error: unknown): void {
     if (!this.#disk) return;
-    const failure = `cannot save ${this.#disk.file.path}: ${messageOf(error).replace(/, \w+ '.*/, '')}`;
+    const failure = this.#disk.file.describeFailure(error);
     if (failure !== this.failure) this.events.onSaveFailure(failure);
     this.failure = failure;
     this.#saved = 'stale';

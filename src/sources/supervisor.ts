@@ -138,7 +138,7 @@ export class Supervisor {
     const hangs = fault?.kind === 'hang' && culprit;
     const cause = hangs && mount ? `${mount} does not answer` : `its worker ${message}`;
     if (cause !== this.#trouble) warn(`the worker of ${user} ${message}, and is being replaced`, { stderr });
-    if (culprit && fault?.kind === 'crash') culprit.crashedAt = fault.place;
+    if (culprit && fault?.kind === 'crash') culprit.crashedAt = fault.passage;
     if (culprit && onFault(culprit)) {
       culprit.job.onTrouble(cause);
       return true;

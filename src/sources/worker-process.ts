@@ -134,7 +134,11 @@ export class WorkerProcess {
 
   /** `task` is the one that the report claims to be of. */
   #refuse(error: unknown, task?: unknown): void {
-    const fault = { kind: 'nonsense', task: typeof task === 'number' ? task : 0, place: undefined } as const;
+    const fault = {
+      kind: 'nonsense',
+      task: typeof task === 'number' ? task : 0,
+      passage: undefined,
+    } as const;
     this.#fail({ message: `talked nonsense (${messageOf(error)})`, fault });
   }
 

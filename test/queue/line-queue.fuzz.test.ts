@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Budget } from '../../src/queue/budget.js';
-import { LineQueue, LineCounts } from '../../src/queue/line-queue.js';
+import { LineQueue, OutputCounts } from '../../src/queue/line-queue.js';
 import { QueueReader } from '../../src/queue/reader.js';
 import { ByteWriter } from '../../src/wire/byte-writer.js';
 import { decodeEvents } from '../../src/wire/decode-values.js';
@@ -11,7 +11,7 @@ const [LINE, PARTIAL, NULS] = [3, 4, 5];
 const MEMORY = 4096;
 
 function open(budget, overflow) {
-  const queue = new LineQueue({ budget, overflow, partialPmid: PARTIAL, total: new LineCounts() });
+  const queue = new LineQueue({ budget, overflow, partialPmid: PARTIAL, total: new OutputCounts() });
   return {
     queue,
     reader: new QueueReader(queue, { fromStart: true, nulsPmid: NULS }),

@@ -3,7 +3,7 @@ import { formatDuration } from '../../model/duration.js';
 import type { Account } from '../../os/accounts.js';
 import { failedToStart, type Ending, type StopCause } from '../../process/ending.js';
 import { startProcess, type RunningProcess } from '../../process/start.js';
-import { LineQueue, type LineCounts } from '../../queue/line-queue.js';
+import { LineQueue, type OutputCounts } from '../../queue/line-queue.js';
 import { QueueReader } from '../../queue/reader.js';
 import { auditEnd, auditStart, type Subject } from '../audit.js';
 import type { CommandInstance } from '../commands/instance.js';
@@ -58,7 +58,7 @@ export class RequestedRun implements Run {
     }
   }
 
-  get output(): LineCounts {
+  get output(): OutputCounts {
     return this.#queue.counts;
   }
 

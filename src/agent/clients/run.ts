@@ -1,6 +1,6 @@
 import type { Ending, StopCause } from '../../process/ending.js';
 import type { Budget } from '../../queue/budget.js';
-import type { LineCounts } from '../../queue/line-queue.js';
+import type { OutputCounts } from '../../queue/line-queue.js';
 import type { QueueReader } from '../../queue/reader.js';
 import type { CommandInstance } from '../commands/instance.js';
 import type { Log } from '../log.js';
@@ -21,7 +21,7 @@ export interface Run {
   readonly state: RunState;
   readonly reader: QueueReader;
   /** What it has printed for this client. */
-  readonly output: Pick<LineCounts, 'lines' | 'bytes'>;
+  readonly output: Pick<OutputCounts, 'lines' | 'bytes'>;
   /** The client is still fetching. */
   noteInterest(): void;
   /** What it prints on the way out still arrives. */

@@ -1,5 +1,5 @@
 import { NEVER_RAN_STATUS, type StopCause } from '../../process/ending.js';
-import type { LineQueue, LineCounts } from '../../queue/line-queue.js';
+import type { LineQueue, OutputCounts } from '../../queue/line-queue.js';
 import { QueueReader } from '../../queue/reader.js';
 import { auditEnd, auditStart, type Subject } from '../audit.js';
 import type { CommandInstance } from '../commands/instance.js';
@@ -10,9 +10,9 @@ export class Subscription implements Run {
   readonly isShared = true;
   readonly reader: QueueReader;
   state: RunState = { phase: 'listening' };
-  readonly #before: Pick<LineCounts, 'lines' | 'bytes'>;
+  readonly #before: Pick<OutputCounts, 'lines' | 'bytes'>;
   #subject: Subject | undefined;
-  #atEnd: Pick<LineCounts, 'lines' | 'bytes'> | undefined;
+  #atEnd: Pick<OutputCounts, 'lines' | 'bytes'> | undefined;
 
   constructor(
     readonly instance: CommandInstance,
@@ -30,7 +30,7 @@ export class Subscription implements Run {
     auditStart(this.services.log, subject);
   }
 
-  get output(): Pick<LineCounts, 'lines' | 'bytes'> {
+  get output(): Pick<OutputCounts, 'lines' | 'bytes'> {
     const { lines, bytes } = this.#atEnd ?? this.queue.counts;
     return { lines: lines - this.#before.lines, bytes: bytes - this.#before.bytes };
   }

@@ -1,10 +1,10 @@
 import type { Command } from '../../config/command.js';
 import type { Ending } from '../../process/ending.js';
-import { LineCounts } from '../../queue/line-queue.js';
+import { OutputCounts } from '../../queue/line-queue.js';
 
 /** A command as a PCP instance, with its totals over all clients. A name keeps its instance through every reload. */
 export class CommandInstance {
-  readonly output = new LineCounts();
+  readonly output = new OutputCounts();
   running = 0;
   starts = 0;
   failures = 0;

@@ -3,7 +3,7 @@ import { ConnectionError } from '../../client/channel.js';
 import { messageOf } from '../../model/errors.js';
 import { endingOf, lostEnding, type Ending } from '../../client/ending.js';
 import { connectAgent, findCommand } from '../../client/pipe-agent.js';
-import { RemoteRun, type Batch } from '../../client/remote-run.js';
+import { RemoteRun, type Fetched } from '../../client/remote-run.js';
 import { openRecording } from './open.js';
 import { Recorder } from './recorder.js';
 
@@ -17,7 +17,7 @@ export interface RecordOptions {
   readonly intervalMs: number;
   /** Aborted with a signal's name to stop the run. */
   readonly stop: AbortController;
-  show(batch: Batch): Promise<void>;
+  show(batch: Fetched): Promise<void>;
   warn(words: string): Promise<void>;
 }
 

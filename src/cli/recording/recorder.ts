@@ -4,7 +4,7 @@ import type { PmcdClient } from '../../client/connection.js';
 import { messageOf } from '../../model/errors.js';
 import { addStamps, compareStamps, stampFromMs, type Stamp } from '../../model/stamp.js';
 import { lostEnding, type Ending } from '../../client/ending.js';
-import type { Batch, RemoteRun } from '../../client/remote-run.js';
+import type { Fetched, RemoteRun } from '../../client/remote-run.js';
 import type { Recording } from './open.js';
 
 const TICK_MS = 250;
@@ -47,7 +47,7 @@ export class Recorder {
     await this.#sample();
   }
 
-  writeEvents({ stamp, events }: Batch): void {
+  writeEvents({ stamp, events }: Fetched): void {
     this.#noticeSuspend();
     this.#write(stamp, [this.#own(this.recording.metrics.firehose, events)]);
   }

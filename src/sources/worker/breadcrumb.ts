@@ -7,7 +7,7 @@ const BREADCRUMB_FD = 3;
 const MFD_CLOEXEC = 1;
 
 /** The lines that were being parsed. */
-export interface Place {
+export interface Passage {
   /** A file's id, or a run's number. */
   readonly input: number;
   readonly offset: number;
@@ -18,7 +18,7 @@ export interface Place {
 
 export interface Breadcrumb {
   readonly task: number;
-  readonly place: Place | undefined;
+  readonly passage?: Passage | undefined;
 }
 
 const fields = new Float64Array(5);
@@ -33,13 +33,15 @@ export function openBreadcrumb(): number {
 }
 
 /** Task 0 is none. */
-export function leaveBreadcrumb(task: number, place?: Place): void {
-  fields.set(place ? [task, place.input, place.offset, place.end, Number(place.isAlone)] : [task, -1]);
+export function leaveBreadcrumb(task: number, passage?: Passage): void {
+  fields.set(
+    passage ? [task, passage.input, passage.offset, passage.end, Number(passage.isAlone)] : [task, -1],
+  );
   writeSync(BREADCRUMB_FD, fields, 0, fields.byteLength, 0);
 }
 
 export function readBreadcrumb(fd: number): Breadcrumb {
   readSync(fd, fields.fill(0), 0, fields.byteLength, 0);
   const [task = 0, input = 0, offset = 0, end = 0, isAlone] = fields;
-  return { task, place: input >= 0 ? { input, offset, end, isAlone: isAlone === 1 } : undefined };
+  return { task, passage: input >= 0 ? { input, offset, end, isAlone: isAlone === 1 } : undefined };
 }

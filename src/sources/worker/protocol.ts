@@ -18,7 +18,7 @@ import type { ExtractionSpec } from '../../extract/spec/spec.js';
 import { checkpointPatch, parserState, type FollowCheckpoint } from '../../follow/checkpoint.js';
 import type { BatchKind } from '../../lines/splitter.js';
 import { count, listOf } from '../../model/shape.js';
-import type { Place } from './breadcrumb.js';
+import type { Passage } from './breadcrumb.js';
 import { encodedDelta } from './delta-codec.js';
 
 /** A worker reports at least this often. */
@@ -45,7 +45,7 @@ export interface Assignment {
 }
 
 export type Order = { readonly task: number } & (
-  | { readonly type: 'start'; readonly assignment: Assignment; readonly crashedAt: Place | undefined }
+  | { readonly type: 'start'; readonly assignment: Assignment; readonly crashedAt: Passage | undefined }
   /** A batch of lines goes with it. */
   | { readonly type: 'output'; readonly kind: BatchKind }
   | { readonly type: 'end of run' }

@@ -5,7 +5,7 @@ import { Parser } from '../../extract/parser.js';
 import type { Host, Notice, Sink, SinkOpening } from '../../follow/sink.js';
 import { nextTurn } from '../../os/turns.js';
 import type { Delta } from '../../series/delta.js';
-import { leaveBreadcrumb, type Place } from './breadcrumb.js';
+import { leaveBreadcrumb, type Passage } from './breadcrumb.js';
 import { MAX_CHANGES, deltaCodec, type DeltaCodec } from './delta-codec.js';
 import { encodeFrame } from './frames.js';
 import { MAX_NOTICES, MAX_REPORT_BYTES, type Commit, type Order, type Report } from './protocol.js';
@@ -43,7 +43,7 @@ export abstract class Task implements Host {
   readonly #parser: Parser;
   readonly #codec: DeltaCodec;
   readonly #diagnosis: Diagnosis | undefined;
-  #crashedAt: Place | undefined;
+  #crashedAt: Passage | undefined;
   #notices: Notice[] = [];
   #committedAt = -Infinity;
   #commitTimer: NodeJS.Timeout | undefined;
@@ -127,9 +127,9 @@ export abstract class Task implements Host {
       endRecord: () => input.endRecord(),
       drain: async (onCounted) => {
         for (let more = true; more; more && (await this.turn())) {
-          const place = { input: id, offset: end - input.pendingBytes, end };
-          const pace = this.#paceAt(place);
-          leaveBreadcrumb(this.#id, { ...place, isAlone: pace !== 'many' });
+          const passage = { input: id, offset: end - input.pendingBytes, end };
+          const pace = this.#paceAt(passage);
+          leaveBreadcrumb(this.#id, { ...passage, isAlone: pace !== 'many' });
           more = input.work(pace);
           onCounted(input.countedBytes, input.state);
           // A skipped record must be behind the checkpoint before the next can crash the worker.
@@ -141,7 +141,7 @@ export abstract class Task implements Host {
   }
 
   /** Among the lines that crashed the last worker, it goes record by record. One that crashed it alone is skipped. */
-  #paceAt({ input, offset, end }: Omit<Place, 'isAlone'>): Pace {
+  #paceAt({ input, offset, end }: Omit<Passage, 'isAlone'>): Pace {
     const crash = this.#crashedAt;
     if (!crash || crash.input !== input || end < crash.offset || offset > crash.end) return 'many';
     if (!crash.isAlone || offset !== crash.offset) return 'one';
