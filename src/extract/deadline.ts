@@ -34,6 +34,11 @@ export function finishesWithin(ms: number, task: () => void): boolean {
   }
 }
 
+function processCpuMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
 /** What is known of the record that a task is stuck at. */
 export interface Effort {
   readonly bytes: number;
@@ -54,13 +59,14 @@ export class Slicer {
   #mostRows = 0;
   #chancesLeft = CHANCES;
 
+  constructor(private readonly cpuMs: () => number = processCpuMs) {}
+
   /** Runs `task` until the slice ends. `hopeless` is the advice to give up on the record that it is stuck at. */
   run(task: () => void, hasProgressed: () => boolean, effort: () => Effort): 'hopeless' | 'go on' {
-    const before = process.cpuUsage();
+    const before = this.cpuMs();
     const sliceMs = Math.min(this.#stretch * this.#fairMs, LONGEST_SLICE_MS + 2 * (this.#fairMs - SLICE_MS));
     if (!finishesWithin(Math.ceil(sliceMs), task) && !hasProgressed()) {
-      const { user, system } = process.cpuUsage(before);
-      this.#judge((user + system) / 1000, effort());
+      this.#judge(this.cpuMs() - before, effort());
       if (this.#chancesLeft > 0) return 'go on';
     }
     const hopeless = this.#chancesLeft === 0;

@@ -1,5 +1,5 @@
 import type { BatchKind } from '../lines/splitter.js';
-import { Slicer } from './deadline.js';
+import type { Slicer } from './deadline.js';
 import type { TableState } from './formats/table.js';
 import type { RecordReader } from './reader.js';
 import type { Backlog } from './records/backlog.js';
@@ -23,11 +23,11 @@ interface Stages {
   readonly records: Records;
   readonly reader: RecordReader;
   readonly receiver: SliceReceiver;
+  readonly slicer: Slicer;
 }
 
 /** The lines of one run or one followed file, on their way into a parser's delta. */
 export class Input {
-  readonly #slicer = new Slicer();
   #takenBytes = 0;
   #table: TableState;
 
@@ -78,7 +78,7 @@ export class Input {
     if (backlog.size === 0 && !records.isDue) return false;
     const slice = reader.begin(pace === 'many' ? Infinity : 1, this.#table, this.origin, receiver);
     if (this.#takenBytes === 0 && looksLikeUtf16(backlog.firstLine().bytes)) slice.warn('encoding', UTF_16);
-    const advice = this.#slicer.run(
+    const advice = this.stages.slicer.run(
       () => records.fill(slice, pace === 'skip one' ? 'it crashed the worker' : undefined),
       () => records.hasProgressed(slice),
       () => ({ bytes: records.nextBytes, rows: reader.rowsMade }),

@@ -15,6 +15,7 @@
 import { LineSplitter } from '../lines/splitter.js';
 import { DeltaBuilder, type Delta } from '../series/delta.js';
 import { shortcutFor, type Shortcut } from './fast/shortcut.js';
+import { Slicer } from './deadline.js';
 import { isObject } from './formats/json.js';
 import { tableAtStart, tableMidway, type TableState } from './formats/table.js';
 import { Input, type SliceReceiver } from './input.js';
@@ -34,6 +35,8 @@ const DEFAULT_REMEMBER_MS = 3_600_000;
 export interface ParserOptions extends Clock {
   /** Sees the records of inputs as they are counted. */
   readonly inspect?: SliceReceiver;
+  /** The processor time that a slow record is judged by. The whole process's would charge it for V8's other threads. */
+  readonly cpuMs?: () => number;
   /** What the deltas of earlier parsers left in `remembered`, oldest first. */
   readonly remembered?: Iterable<readonly [key: string, stored: string]>;
 }
@@ -115,7 +118,11 @@ export class Parser {
       ? new JoinedRecords(backlog, joiner, reader, this.#shortcut, held)
       : new LineRecords(backlog, this.#decoding, reader, this.#shortcut);
     const memory = this.#memory ?? (this.spec.remember && this.#newMemory([['', remembered]]));
-    return new Input({ backlog, records, reader, receiver }, { file, memory }, this.#tableAt(opening));
+    return new Input(
+      { backlog, records, reader, receiver, slicer: new Slicer(this.options.cpuMs) },
+      { file, memory },
+      this.#tableAt(opening),
+    );
   }
 
   #newMemory(saved: Iterable<readonly [string, unknown]>, delta?: DeltaBuilder): Memory {

@@ -58,8 +58,6 @@ export class IdFile<State extends object> {
   }
 
   #noteFailure(error: unknown): void {
-    // The message loses its file name, which differs between the two ways of saving, so that one fault is reported
-    // once.
     const failure = this.#file.describeFailure(error);
     if (failure !== this.failure) this.onFailure(failure);
     this.failure = failure;

@@ -84,6 +84,14 @@ test.each([
   expect(extract(spec, `v=${'a'.repeat(100)}!\n`).counts.skipped).toBe(1);
 });
 
+test('a record is not given up on for time that its thread did not get', () => {
+  const extractor = extractorFor({ match: '(a+)+$', ...LINES }, { cpuMs: () => 0 });
+  const input = extractor.open();
+  input.push(Buffer.from(`${'a'.repeat(100)}!\n`), 'lines');
+  for (let slice = 0; slice < 3; slice++) expect(input.work()).toBe(true);
+  expect(extractor.counts.skipped).toBe(0);
+});
+
 test('a leading .* is no reason to give up on a long line', () => {
   const text = `${'a'.repeat(MAX_LINE_BYTES)}\n${'a'.repeat(1000)}x\n`;
   expect(extract({ match: '.*x', ...LINES }, text).counts).toEqual({ lines: 2, unmatched: 1, skipped: 0 });

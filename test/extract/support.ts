@@ -3,6 +3,7 @@ import { checkSpec } from '../../src/extract/spec/check-spec.js';
 import { Diagnosis } from '../../src/extract/diagnosis.js';
 import { Parser } from '../../src/extract/parser.js';
 import { LineSplitter } from '../../src/lines/splitter.js';
+import { threadCpuMs } from '../../src/os/thread-time.js';
 import { checkSnapshot } from '../../src/series/snapshot.js';
 import { SeriesStore } from '../../src/series/store.js';
 
@@ -13,7 +14,7 @@ export function extractorFor(spec, { origin = 'file', saved = undefined, ...opti
     { metrics: spec.metrics, origin },
     { ...options, saved: saved && checkSnapshot(saved) },
   );
-  const parser = new Parser(spec, { ...options, remembered: store.remembered });
+  const parser = new Parser(spec, { cpuMs: threadCpuMs, ...options, remembered: store.remembered });
   const open = (opening) => {
     const input = parser.open(opening);
     const work = input.work.bind(input);

@@ -3,6 +3,7 @@ import { Parser } from '../../extract/parser.js';
 import type { Reading } from '../../extract/slice.js';
 import { compileLogTime, type LogTimeOptions, type TimeReader } from '../../extract/fields/log-time.js';
 import type { ExtractionSpec } from '../../extract/spec/spec.js';
+import { threadCpuMs } from '../../os/thread-time.js';
 import { Reorderer, type Timed } from './reorder.js';
 import type { Sampler } from './sampler.js';
 
@@ -43,7 +44,7 @@ export class Importer {
     // Each reader places a time by the one before, so the parser's clock needs its own.
     const reader = (): TimeReader => compileLogTime(spec.time?.format ?? [], times);
     this.#readTime = reader();
-    this.#parser = new Parser(spec, { readTime: reader(), timezone: times.timezone });
+    this.#parser = new Parser(spec, { readTime: reader(), timezone: times.timezone, cpuMs: threadCpuMs });
     this.#reorderer = new Reorderer(reorderMs, (timed) => this.#count(timed));
   }
 

@@ -3,6 +3,7 @@ import type { Findings } from '../../extract/diagnosis.js';
 import { Parser, type ParserOptions } from '../../extract/parser.js';
 import type { ExtractionSpec } from '../../extract/spec/spec.js';
 import { MAX_DURATION_MS, parseDuration } from '../../model/duration.js';
+import { threadCpuMs } from '../../os/thread-time.js';
 import { kindOf } from '../../series/kinds/index.js';
 import { SeriesStore } from '../../series/store.js';
 import { readInput } from '../read-input.js';
@@ -60,7 +61,7 @@ export async function tryCommand(name: string, options: TryOptions): Promise<voi
   }
   // The clock stands still, so that `expire` hides nothing from a slow trial.
   const store = new SeriesStore({ metrics: command.extraction.metrics, origin: 'file' }, { now: () => 0 });
-  const parser = new Parser(command.extraction, { inspect });
+  const parser = new Parser(command.extraction, { inspect, cpuMs: threadCpuMs });
   const applyDelta = (): void => store.apply(parser.takeDelta());
   await readInput(input, parser.open({ file: input }), { afterWork: () => parser.isFull && applyDelta() });
   applyDelta();

@@ -4,6 +4,7 @@ import type { Pace } from '../../extract/input.js';
 import { Parser } from '../../extract/parser.js';
 import type { Host, Notice, Sink, SinkOpening } from '../../follow/sink.js';
 import { nextTurn } from '../../os/turns.js';
+import { threadCpuMs } from '../../os/thread-time.js';
 import type { Delta } from '../../series/delta.js';
 import { leaveBreadcrumb, type Passage } from './breadcrumb.js';
 import { MAX_CHANGES, deltaCodec, type DeltaCodec } from './delta-codec.js';
@@ -54,7 +55,7 @@ export abstract class Task implements Host {
     this.#id = task;
     this.#crashedAt = crashedAt;
     this.#diagnosis = assignment.spec && new Diagnosis(spec);
-    this.#parser = new Parser(spec, { remembered, inspect: this.#diagnosis });
+    this.#parser = new Parser(spec, { remembered, inspect: this.#diagnosis, cpuMs: threadCpuMs });
     this.#codec = deltaCodec(spec.metrics);
   }
 
