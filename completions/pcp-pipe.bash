@@ -13,7 +13,7 @@ _pcp_pipe_candidates() {
         return
     elif [[ $subcommand == can && $previous == can ]]; then
         compgen -u
-    elif [[ $subcommand =~ ^(run|can|try|import)$ ]]; then
+    elif [[ $subcommand =~ ^(run|status|watch|can|try|import)$ ]]; then
         PMCD_REQUEST_TIMEOUT=5 "$program" list --json "${host[@]}" | sed -nE 's/^    "name": "([^"\\]*)".*/\1/p'
     fi
 }

@@ -1,8 +1,7 @@
 import type { Command, Confinement } from '../config/command.js';
 import { confinementOf } from '../config/confinement.js';
 import type { Identity } from '../pmda/index.js';
-import type { Ending } from '../process/ending.js';
-import { isFailure } from './commands/instance.js';
+import { isFailure, type Ending } from '../process/ending.js';
 import type { Log } from './log.js';
 
 /** Who asked for what. It opens each of a run's lines in the log. */

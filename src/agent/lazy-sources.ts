@@ -1,6 +1,10 @@
 import type { Command } from '../config/command.js';
 import { messageOf } from '../model/errors.js';
+import type { Health, SourceDetails } from '../model/source-status.js';
+import type { Rights } from '../sources/details.js';
 import type { AlwaysOnOptions, AlwaysOnSources, Source } from './always-on/sources.js';
+
+const STARTING: Health = { state: 'waiting', reason: 'It is starting.' };
 
 /** Loads the code for always-on sources when the first is configured, so that an agent without one stays small. */
 export class LazySources {
@@ -23,6 +27,14 @@ export class LazySources {
 
   find(name: string): Source | undefined {
     return this.#sources?.find(name);
+  }
+
+  healthOf(name: string): Health {
+    return this.find(name)?.health(this.#sources?.idsFailure) ?? STARTING;
+  }
+
+  detailsOf(name: string, rights: Rights): SourceDetails | undefined {
+    return this.find(name)?.details(this.#sources?.idsFailure, rights);
   }
 
   async stop(): Promise<void> {

@@ -51,9 +51,9 @@ export async function startAgent(flags: Flags): Promise<void> {
     registry,
     sessions,
     stores,
+    sources,
     memoryBytes: flags.memory,
     clientCount: () => agent.clientCount,
-    extractionCounts: ({ name }) => sources.find(name)?.counts,
   });
 
   if (process.geteuid?.() !== 0)

@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
+import { connectAgent, valuesOf } from '../client/pipe-agent.js';
 import type { Parameter, Usage } from '../config/command.js';
 import { describeConfinement } from '../config/confinement.js';
 import { describeAccepted } from '../config/parameter.js';
-import { hostOption } from './running/options.js';
-import { connectAgent, valuesOf } from '../client/pipe-agent.js';
+import type { Health } from '../model/source-status.js';
+import { hostOption, refuseArchive } from './running/options.js';
+import { AgentTooOld, fetchStatuses } from './status/fetch.js';
 
-interface Listed extends Usage {
+interface Listed extends Usage, Partial<Health> {
   readonly name: string;
   readonly running: number;
   readonly permitted: boolean;
@@ -32,14 +34,23 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .addHelpText('after', EXAMPLES)
     .action(async ({ host, json }: { host?: string; json?: boolean }) => {
+      refuseArchive();
       const commands = await listCommands(host);
       console.log(json ? JSON.stringify(commands, null, 2) : await formatCommands(commands));
     });
 }
 
 async function listCommands(host: string | undefined): Promise<Listed[]> {
-  const { client, pmids, commands } = await connectAgent(host);
-  const { sets } = await client.fetch([pmids.running, pmids.permitted]).finally(() => client.close());
+  const agent = await connectAgent(host);
+  const { client, pmids, commands } = agent;
+  const [{ sets }, statuses] = await Promise.all([
+    client.fetch([pmids.running, pmids.permitted]),
+    fetchStatuses(agent).catch((error: unknown) => {
+      if (error instanceof AgentTooOld) return [];
+      throw error;
+    }),
+  ]).finally(() => client.close());
+  const health = new Map(statuses.map(({ name, state, reason }) => [name, { state, reason }]));
   const running = valuesOf(sets[0], 'u32');
   const permitted = valuesOf(sets[1], 'u32');
   return commands
@@ -48,6 +59,7 @@ async function listCommands(host: string | undefined): Promise<Listed[]> {
       ...usage,
       running: Number(running.get(id) ?? 0),
       permitted: permitted.get(id) === 1,
+      ...health.get(name),
     }))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
@@ -55,14 +67,18 @@ async function listCommands(host: string | undefined): Promise<Listed[]> {
 async function formatCommands(commands: readonly Listed[]): Promise<string> {
   if (commands.length === 0) return 'The pipe agent has no commands. Add them to a file in pipe.conf.d.';
   const { formatTable } = await import('./table.js');
-  const rows = commands.map(({ name, help, format, params, start, running, permitted, ...confinement }) => [
-    name,
-    format === 'classic' ? params.map(describePosition) : params.flatMap(describeParameter),
-    [STARTS[start], ...activity(start, running)],
-    permitted ? 'yes' : 'no',
-    [...wrap(help), ...describeConfinement(confinement).flatMap(wrap)],
-  ]);
-  return formatTable(['Command', 'Parameters', 'State', 'May run', 'Help'], rows).trimEnd();
+  const rows = commands.map(
+    ({ name, help, format, params, start, running, permitted, state, ...confinement }) => [
+      name,
+      format === 'classic' ? params.map(describePosition) : params.flatMap(describeParameter),
+      [STARTS[start], ...activity(start, running), ...(state ? [state] : [])],
+      permitted ? 'yes' : 'no',
+      [...wrap(help), ...describeConfinement(confinement).flatMap(wrap)],
+    ],
+  );
+  const table = formatTable(['Command', 'Parameters', 'State', 'May run', 'Help'], rows);
+  const isAllWell = commands.every(({ state = 'ok' }) => state === 'ok');
+  return isAllWell ? table.trimEnd() : `${table}Not every source is ok; "pcp-pipe status" says why.`;
 }
 
 function activity(start: Usage['start'], running: number): string[] {

@@ -4,6 +4,8 @@ import { createCommand } from './commander.js';
 
 const SUBCOMMANDS: Record<string, () => Promise<{ register: (program: Command) => void }>> = {
   list: () => import('./list.js'),
+  status: () => import('./status.js'),
+  watch: () => import('./watch.js'),
   run: () => import('./run.js'),
   replay: () => import('./replay.js'),
   init: () => import('./init.js'),

@@ -120,14 +120,17 @@ export class Diagnosis implements SliceReceiver {
     this.#lines += slice.linesIn(slice.records);
   }
 
+  get feeding(): Pick<Findings, 'records' | 'recordsSinceFed'> {
+    return { records: this.#records, recordsSinceFed: this.#recordsSinceFed };
+  }
+
   findings(): Findings {
     const causesOf = (metric: number): Cause[] =>
       [...(this.#causes[metric + 1]?.values() ?? [])]
         .map((cause) => ({ ...cause }))
         .sort((a, b) => b.count - a.count);
     return {
-      records: this.#records,
-      recordsSinceFed: this.#recordsSinceFed,
+      ...this.feeding,
       metrics: Object.entries(this.spec.metrics).map(([name, spec], metric) => {
         const skipped = this.#skipped[metric];
         return {

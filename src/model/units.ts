@@ -45,6 +45,16 @@ export function parseUnits(text: string): number {
   throw new RangeError(`unknown unit "${text}": use none, one of ${known}, or a ratio such as byte/sec`);
 }
 
+/** The name of whatever `parseUnits` can pack. */
+export function formatUnits(word: number): string {
+  const nibble = (at: number): number => (word << (4 * at)) >> 28;
+  const withPower = (power: number): string =>
+    DIMENSIONS.flatMap(({ names }, at) => (nibble(at) === power ? (names[nibble(3 + at)] ?? []) : [])).join(
+      ' ',
+    );
+  return [withPower(1), withPower(-1)].filter(Boolean).join('/') || 'none';
+}
+
 function addUnit(units: Partial<Units>, word: string, exponent: number): boolean {
   const singular = word.trim().toLowerCase().replace(/s$/, '');
   const wanted = ALIASES.get(singular) ?? singular;

@@ -20,6 +20,10 @@ export type StopCause = Pick<Ending, 'state' | 'message'>;
 const TIMEOUT_STATUS = 124;
 export const NEVER_RAN_STATUS = 125;
 
+export function isFailure({ state, status, isVerdict }: Ending): boolean {
+  return state === 'exited' ? status !== 0 && !isVerdict : state !== 'stopped';
+}
+
 export function timeLimitPassed(ms: number): StopCause {
   return { state: 'timeout', message: `the time limit of ${formatDuration(ms)} passed` };
 }

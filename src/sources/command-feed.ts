@@ -67,6 +67,7 @@ export class CommandFeed implements Feed {
       if (signal.aborted) return;
       if ('state' in launch) observer.started(command);
       const ending = 'state' in launch ? launch : await this.#runOnce(launch);
+      this.context.activity.noteEnding(ending);
       await this.#job.endRun(ending.state === 'exited' ? 'exited' : 'killed');
       this.#takeNewRules();
       observer.ended(command, ending);
@@ -87,8 +88,9 @@ export class CommandFeed implements Feed {
   }
 
   async #runOnce(launch: Launch): Promise<Ending> {
-    const { command, observer, signal } = this.context;
+    const { command, observer, activity, signal } = this.context;
     const job = this.#job;
+    activity.noteRun();
     let cutShort = false;
     let sharedStderr = '';
     const splitters = {
@@ -119,6 +121,7 @@ export class CommandFeed implements Feed {
 
     const ending = await new Promise<Ending>((onEnd) => {
       const onOutput: ProcessRequest['onOutput'] = (bytes, stream) => {
+        if (stream === 'stdout') activity.noteStdout(bytes);
         splitters[stream].push(bytes);
         if (hasTurn) void yieldTurn();
       };

@@ -18,25 +18,24 @@ export class Commits {
   rules(): Pick<Assignment, 'spec' | 'remembered'> {
     const spec = this.context.spec();
     this.#codec = deltaCodec(spec?.metrics ?? {});
+    this.context.activity.noteTask();
     return { spec, remembered: [...this.context.state.store.remembered] };
   }
 
   /** Throws or rejects for one that makes no sense, and then nothing is applied. `alongside` is called in the same turn as the totals change. */
   apply(commit: Commit, isCurrent: () => boolean, alongside: () => void): Promise<void> {
     const { command, observer, state, activity } = this.context;
-    const { follow, output, notices, standing, findings } = commit;
+    const { follow, output, notices } = commit;
     const delta = this.#codec.decode(commit.delta);
     const hasCounted = delta.counts.lines + delta.changes.length + delta.remembered.size > 0;
     const change = (): typeof follow | false => {
       if (!isCurrent()) return false;
       if (keepsTooMuch(state, commit)) throw new Error('it keeps too much');
       if (this.context.spec()) state.store.apply(delta);
-      if (hasCounted) activity.lastLineAt = Date.now();
-      activity.standing = standing ?? activity.standing;
+      activity.noteCommit(commit, delta.counts.lines);
       this.noteTrouble(undefined);
       for (const { message, isFailure } of notices) observer.notice(command, message, isFailure);
       alongside();
-      activity.findings = findings ?? activity.findings;
       return follow;
     };
     return state.commit(change, !hasCounted && !follow && !output?.hasEnded);

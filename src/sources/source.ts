@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Command } from '../config/command.js';
 import type { ExtractionSpec } from '../extract/spec/spec.js';
 import { messageOf } from '../model/errors.js';
+import type { Health, SourceDetails } from '../model/source-status.js';
 import { RETRY_MS, UnreadableState } from '../os/state-file.js';
 import type { StopCause } from '../process/ending.js';
 import type { LineCounts } from '../series/delta.js';
@@ -10,8 +11,10 @@ import type { PublishedMetric } from '../series/publish.js';
 import type { Definition } from '../series/store.js';
 import { Activity } from './activity.js';
 import { CommandFeed } from './command-feed.js';
+import { detailsOf, type Rights } from './details.js';
 import type { Feed, SourceObserver } from './feed.js';
 import { FileFeed } from './file-feed.js';
+import { healthOf } from './health.js';
 import { statePath } from './state-format.js';
 import { SourceState } from './state.js';
 import type { Workers } from './workers.js';
@@ -50,6 +53,10 @@ export class Source {
     this.#startFeed();
   }
 
+  get command(): Command {
+    return this.#command;
+  }
+
   get metrics(): readonly PublishedMetric[] {
     return this.#state?.store.metrics ?? [];
   }
@@ -68,6 +75,14 @@ export class Source {
     return this.#loadFailure ?? this.#state?.failure;
   }
 
+  health(idsFailure: string | undefined): Health {
+    return healthOf(this, idsFailure, Date.now());
+  }
+
+  details(idsFailure: string | undefined, rights: Rights): SourceDetails {
+    return detailsOf(this, idsFailure, rights);
+  }
+
   /** Takes a new version of the command. The process or files are left alone unless their own keys changed. */
   update(command: Command): void {
     const keepsFeed = isDeepStrictEqual(feedKeys(this.#command), feedKeys(command));
@@ -76,6 +91,7 @@ export class Source {
     if (!keepsFeed) {
       this.#abort('its configuration changed');
       this.#control = new AbortController();
+      this.activity = new Activity();
       this.#redefine();
       this.#startFeed();
     } else if (!keepsRules) {
@@ -150,9 +166,11 @@ export class Source {
     this.ready = this.#state ? started.then((feed) => feed?.ready).catch(() => {}) : Promise.resolve();
     this.#done = started
       .then((feed) => feed?.done)
-      .catch((error: unknown) =>
-        this.options.observer.notice(this.#command, `the source has failed: ${messageOf(error)}`, true),
-      );
+      .catch((error: unknown) => {
+        const message = `the source has failed: ${messageOf(error)}`;
+        if (!signal.aborted) this.activity.trouble = message;
+        this.options.observer.notice(this.#command, message, true);
+      });
   }
 
   /** Undefined if it is stopped first. */
@@ -167,7 +185,7 @@ export class Source {
   #openFeed(state: SourceState, signal: AbortSignal): Feed | undefined {
     if (signal.aborted) return undefined;
     const { observer, workers } = this.options;
-    const [command, activity] = [this.#command, (this.activity = new Activity())];
+    const { command, activity } = this;
     const context = { command, observer, state, workers, activity, signal, spec: () => this.#rules.spec };
     if (command.action.kind === 'follow') return (this.#feed = new FileFeed(context, command.action));
     state.forgetCheckpoints();

@@ -9,15 +9,25 @@ test("--version is the package's", async () => {
   expect(await pcpPipe(['--version'])).toMatchObject({ status: 0, stdout: `${version}\n` });
 });
 
-test.each(['list', 'run', 'replay', 'init', 'check', 'can', 'try', 'import', 'install', 'remove'])(
-  '%s --help gives an example',
-  async (name) => {
-    expect(await pcpPipe([name, '--help'])).toMatchObject({
-      status: 0,
-      stdout: expect.stringMatching(new RegExp(`^Examples?:\\n.*pipe ${name}\\b`, 'm')),
-    });
-  },
-);
+test.each([
+  'list',
+  'status',
+  'watch',
+  'run',
+  'replay',
+  'init',
+  'check',
+  'can',
+  'try',
+  'import',
+  'install',
+  'remove',
+])('%s --help gives an example', async (name) => {
+  expect(await pcpPipe([name, '--help'])).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(new RegExp(`^Examples?:\\n.*pipe ${name}\\b`, 'm')),
+  });
+});
 
 test('a mistyped subcommand draws a suggestion', async () => {
   expect(await pcpPipe(['lsit'])).toMatchObject({

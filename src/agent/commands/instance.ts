@@ -1,5 +1,5 @@
 import type { Command } from '../../config/command.js';
-import type { Ending } from '../../process/ending.js';
+import { isFailure, type Ending } from '../../process/ending.js';
 import { OutputCounts } from '../../queue/line-queue.js';
 
 /** A command as a PCP instance, with its totals over all clients. A name keeps its instance through every reload. */
@@ -39,8 +39,4 @@ export class CommandInstance {
     if (isFailure(ending)) this.failures++;
     else if (ending.state === 'exited') this.lastSuccess = Math.floor(Date.now() / 1000);
   }
-}
-
-export function isFailure({ state, status, isVerdict }: Ending): boolean {
-  return state === 'exited' ? status !== 0 && !isVerdict : state !== 'stopped';
 }

@@ -12,8 +12,7 @@ const STATUS: Shape = { type: 'i32', semantics: 'instant' };
 const TIME: Shape = { type: 'u64', semantics: 'instant', units: 'sec' };
 const TEXT: Shape = { type: 'string', semantics: 'discrete' };
 
-export const commandMetrics: MetricGroup = (agent) => {
-  const { sessions } = agent;
+export const commandMetrics: MetricGroup = ({ sessions, sources }) => {
   const metric = (
     item: number,
     name: string,
@@ -30,7 +29,7 @@ export const commandMetrics: MetricGroup = (agent) => {
       read: (_client, instance) => value(instance),
     });
   const extracted = (count: 'unmatched' | 'skipped') => (instance: CommandInstance) =>
-    agent.extractionCounts(instance)?.[count] ?? 0;
+    sources.find(instance.name)?.counts?.[count] ?? 0;
 
   return [
     metric(0, 'running', LEVEL, 'Runs going now, over all clients', (instance) => instance.running),
@@ -49,7 +48,7 @@ export const commandMetrics: MetricGroup = (agent) => {
       'lines',
       COUNTER,
       'Lines printed',
-      (instance) => (agent.extractionCounts(instance) ?? instance.output).lines,
+      (instance) => (sources.find(instance.name)?.counts ?? instance.output).lines,
     ),
     metric(5, 'bytes', BYTES, "Bytes printed: each line's length plus one", ({ output }) => output.bytes),
     metric(

@@ -72,7 +72,7 @@ async function findingsOf(source: Source): Promise<Findings | undefined> {
   while (source.unreadBytes > 0 && mayWait(CATCH_UP_MS)) await delay(POLL_MS);
   // It asks again and again, as an order is lost while a worker is being started.
   for (; activity.findings === undefined && mayWait(FINDINGS_MS); await delay(POLL_MS)) source.explain();
-  return activity.findings === undefined ? undefined : (JSON.parse(activity.findings) as Findings);
+  return activity.findings && (JSON.parse(activity.findings.json) as Findings);
 }
 
 async function checkRights({ name, user }: Command): Promise<void> {

@@ -81,7 +81,9 @@ const commit = z.object({
       files: listOf(z.object({ path: text, unreadBytes: z.number() }), 100),
     }),
   ),
-  /** A `Diagnosis`'s, as JSON. The agent passes it on unread. */
+  /** Of the task's records so far, how many have come since one fed a metric. */
+  feeding: z.optional(z.object({ records: count, recordsSinceFed: count })),
+  /** A `Diagnosis`'s, as JSON. Whoever reads it must check it. */
   findings: z.optional(z.string().check(z.maxLength(2 ** 20))),
 });
 

@@ -173,6 +173,7 @@ export abstract class Task implements Host {
         watched,
         unwatched,
         notices,
+        feeding: this.#diagnosis?.feeding,
         findings,
         ...rest,
       },
