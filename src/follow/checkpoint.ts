@@ -28,9 +28,9 @@ export const parserState = z.optional(
 export const fileCheckpoint = z
   .object({
     id: count,
-    /** The name that it was last followed under, with symlinks resolved. It may have been renamed since. */
+    /** Its log's name, with symlinks resolved. The file itself may have been renamed since. */
     path,
-    /** That name as the pattern gives it, if it differs. */
+    /** The name by which a pattern last matched it, if that differs. */
     name: z.optional(path),
     /**
      * In decimal. The device is left out, since its number may change at a reboot and `path` implies it.

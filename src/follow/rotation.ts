@@ -21,12 +21,12 @@
  *
  * A search only reads, and returns a plan. If the files moved under it, the caller throws the plan away.
  */
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { Checkpoints, FileCheckpoint } from './checkpoint.js';
 import { startAlike } from './content.js';
 import type { Finder } from './finder.js';
 import type { Found } from './found.js';
-import { isCompressed } from './rotated-names.js';
+import { isCompressed, namesBeforeRotation } from './rotated-names.js';
 import { Survey, type Candidate } from './survey.js';
 
 /** File times come from a coarser clock than ours, which on some file systems counts whole seconds. */
@@ -127,8 +127,8 @@ class Planner implements Plan {
       }
       // In a file that was empty, a truncation does not show.
       const isBlank = known.head === '' && known.role === undefined;
-      if (isNamed && !(isBlank && hasChanged) && known.path === own.realPath)
-        this.#unrotated.add(file.path).add(known.path);
+      if (isNamed && !(isBlank && hasChanged) && (known.name ?? known.path) === file.path)
+        this.#unrotated.add(file.path).add(own.realPath);
       const resumes =
         known.role === 'done' &&
         (isNamed ? own.content?.kind !== 'gzip' : hasChanged && !own.content?.endsBy(known.offset));
@@ -209,11 +209,12 @@ class Planner implements Plan {
       ({ id }) => !this.carriers.has(id) && !this.search.open.has(id),
     );
     for (const known of absent) {
-      const { id, path, role, mtime = 0, size = 0, offset } = known;
+      const { id, path, name, role, mtime = 0, size = 0, offset } = known;
       // A folder that shows none of our files may be a mount point whose file system is yet to come.
       if (!folders.has(dirname(path)) || this.#survey.isBeingPacked(this.logs.get(id) ?? '')) continue;
       // A glob's old files are tidied away in the end, and that loses nothing.
-      const wasInUse = names.has(path) || size > offset || mtime > lastActive - DAY_MS;
+      const wasRotated = name !== undefined && namesBeforeRotation(basename(name)).includes(basename(path));
+      const wasInUse = size > offset || (!wasRotated && (names.has(path) || mtime > lastActive - DAY_MS));
       if (!role && wasInUse)
         this.losses.set(path, 'it was moved, removed or truncated, and no readable copy is beside it');
       this.#drop(known, this.#now - CLOCK_SLACK_MS);
@@ -335,7 +336,9 @@ class Planner implements Plan {
   #place(one: Candidate, checkpoint: FileCheckpoint): void {
     const { id } = checkpoint;
     const { inode, born, mtime, size, path } = one.file;
-    const name = one.isNamed && { path: one.realPath, name: path === one.realPath ? undefined : path };
+    // A glob may name a rotated file too. It stays a file of its log, whose own name may have no file just now.
+    const log = one.log === this.#survey.logOf(checkpoint.path) ? one.log : one.realPath;
+    const name = one.isNamed && { path: log, name: path === log ? undefined : path };
     const placed: FileCheckpoint = { ...checkpoint, ...name, inode, born, mtime, size };
     const earlier = this.checkpoints.get(id);
     const keys = Object.keys(placed) as (keyof FileCheckpoint)[];

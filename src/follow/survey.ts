@@ -110,7 +110,9 @@ export class Survey {
   }
 
   logOf(path: string): string {
-    const [origin] = this.#originsOf(path);
+    // logrotate's `renamecopy` gives a file this name while it copies it.
+    const passing = path.endsWith('.tmp') ? [path.slice(0, -'.tmp'.length)] : [];
+    const [origin] = [...this.#originsOf(path), ...passing.filter((stem) => this.#followed.has(stem))];
     return origin === undefined ? (this.#followed.get(path) ?? path) : this.logOf(origin);
   }
 

@@ -9,6 +9,7 @@ import { MAX_FOLLOWED_FILES } from '../../src/follow/finder.js';
 import { MAX_LISTED_NAMES } from '../../src/follow/folder.js';
 import { MAX_REMEMBERED_FILES } from '../../src/follow/rotation.js';
 import { MAX_NEW_ROTATIONS } from '../../src/follow/survey.js';
+import { openPaths } from '../support/processes.js';
 import { tempFolder } from '../support/programs.js';
 import { follow, followUntil } from './following.js';
 
@@ -30,11 +31,7 @@ function pack(from, to) {
   fs.rmSync(from);
 }
 
-const openFiles = (log) =>
-  fs.readdirSync('/proc/self/fd').filter((fd) => {
-    const link = `/proc/self/fd/${fd}`;
-    return fs.existsSync(link) && fs.readlinkSync(link).startsWith(log);
-  }).length;
+const openFiles = (log) => openPaths(process.pid).filter((path) => path.startsWith(log)).length;
 
 describe('where reading starts', () => {
   test('at the end of an existing file, but with the whole of a line under way', async () => {
@@ -212,6 +209,31 @@ describe.each(['app.log', 'app.log*'])('following %s', (name) => {
     truncate(log);
     append(log, 'c\n');
     await tail.gives(['a', 'b', 'c']);
+  });
+
+  test('a renamed file that is copied and removed, with a scan after each step, is counted once', async () => {
+    const { log, pattern, tail } = await afterLineA();
+    const steps = [
+      () => rename(log, `${log}.tmp`),
+      () => write(`${log}.1`, ''),
+      () => append(`${log}.1`, 'a\n'),
+      () => fs.rmSync(`${log}.tmp`),
+    ];
+    for (const step of steps) {
+      step();
+      await tail.settle();
+    }
+    write(log, 'b\n');
+    await tail.gives(['a', 'b']);
+    await followUntil([], pattern, { checkpoint: await tail.stop() });
+  });
+
+  test('an old rotation that is removed while stopped is no loss', async () => {
+    const { log, pattern, tail } = await afterLineA();
+    const checkpoint = await tail.stop();
+    fs.rmSync(`${log}.9`);
+    append(log, 'b\n');
+    await followUntil(['b'], pattern, { checkpoint });
   });
 
   test('a new file with the same content as the rotated one is counted', async () => {

@@ -1,4 +1,4 @@
-import { readFileSync, readdirSync } from 'node:fs';
+import { readFileSync, readdirSync, readlinkSync } from 'node:fs';
 
 /** Every process, with its state (`Z` for a zombie), parent and group. */
 export function processes() {
@@ -42,5 +42,15 @@ function commandLineOf(pid) {
     return '';
   }
 }
+
+/** What a process has open. */
+export const openPaths = (pid) =>
+  readdirSync(`/proc/${pid}/fd`).flatMap((fd) => {
+    try {
+      return readlinkSync(`/proc/${pid}/fd/${fd}`);
+    } catch {
+      return []; // It has just been closed.
+    }
+  });
 
 export const descriptorCount = (pid) => readdirSync(`/proc/${pid}/fd`).length;

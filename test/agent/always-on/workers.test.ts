@@ -4,11 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { makeHostFolder } from '../../../scripts/private-pmcd.js';
 import { GROUPS, USERS, withAccounts } from '../../support/accounts.js';
 import { clientOf } from '../../support/pipe-client.js';
+import { openPaths } from '../../support/processes.js';
 import { isRoot } from '../../support/programs.js';
 import { BYSTANDERS, COUNT, alwaysOnHost } from './always-on-host.js';
-
-const openPaths = (pid) =>
-  fs.readdirSync(`/proc/${pid}/fd`).map((fd) => fs.readlinkSync(`/proc/${pid}/fd/${fd}`));
 
 /** The rights of each of a process's threads, without repeats. */
 function rightsOf(pid) {
