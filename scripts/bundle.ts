@@ -39,10 +39,13 @@ function licenceOf(folder: string): string {
   return [folder.replace(/.*node_modules\//, ''), ...texts].join('\n\n');
 }
 
+const sources = readdirSync(join(PACKAGE_ROOT, 'src'), { recursive: true, encoding: 'utf8' });
+const programs = sources.filter((path) => path.endsWith('main.ts'));
+
 rmSync(CHUNKS, { recursive: true, force: true });
-// Programs and libraries are bundled separately, since sharing code would split the programs into more chunks.
+// Each program is bundled by itself. Sharing would cut it into more chunks, and load parts of zod that it never uses.
 const inputs = await Promise.all([
-  bundle(['src/**/*main.ts']),
+  ...programs.map((path) => bundle([`src/${path}`])),
   bundle(LIBRARIES.map((name) => `src/${name}/index.ts`)),
 ]);
 const inlined = new Set(
