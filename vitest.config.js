@@ -8,6 +8,7 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
-    maxWorkers: 2,
+    // Most tests spend their time waiting for pmcd, so two cores keep three busy.
+    maxWorkers: 3,
   },
 });
