@@ -142,7 +142,9 @@ class Planner implements Plan {
   findCopies(): void {
     for (const [log, ids] of this.#known) {
       const later: Candidate[] = [];
-      for (const known of ids.flatMap((id) => this.checkpoints.get(id) ?? [])) {
+      const checkpoints = ids.flatMap((id) => this.checkpoints.get(id) ?? []);
+      // Any file could be the copy of an empty one, so those choose last.
+      for (const known of checkpoints.sort((a, b) => Number(a.head === '') - Number(b.head === ''))) {
         const open = this.search.open.get(known.id);
         const copy = this.carriers.has(known.id) ? undefined : this.#copyOf(known, log, later);
         // An open file that has been removed or moved away still has all of its lines.
@@ -241,13 +243,21 @@ class Planner implements Plan {
   /** `later` are the carriers of the log's later content. */
   #copyOf(known: FileCheckpoint, log: string, later: readonly Candidate[]): Candidate | undefined {
     if (known.head === '' && known.role) return undefined;
-    const mayTakeOver = ({ id }: Candidate): boolean =>
-      id === undefined || (this.checkpoints.get(id)?.role === 'copy' && (known.role ?? 'done') === 'done');
+    const mayTakeOver = ({ id }: Candidate): boolean => {
+      const own = this.checkpoints.get(id ?? -1);
+      // A waiting copy that has lines was made of a file that had them too.
+      return (
+        !own ||
+        (own.role === 'copy' && (known.role ?? 'done') === 'done' && (known.head !== '' || own.head === ''))
+      );
+    };
     const free = this.#survey.rotationsOf(log).filter((one) => mayTakeOver(one) && !later.includes(one));
     if (free.length === 0) return undefined;
     // Where every file begins alike, as under a long header, only their order tells them apart.
     const head = Buffer.from(known.head, 'base64');
-    const twins = later.filter(({ content }) => content?.head.length && startAlike(content.head, head));
+    const twins = later.filter(
+      ({ content }) => head.length > 0 && content?.head.length && startAlike(content.head, head),
+    );
     const [from, until] = [known.mtime ?? this.seenUntil, Math.min(...twins.map(({ file }) => file.mtime))];
     const since = known.mtime === undefined || this.#clockWentBack ? 0 : this.seenUntil;
     const inOrder = free.filter(({ file }) => file.mtime >= from && file.mtime <= until);

@@ -228,6 +228,19 @@ describe.each(['app.log', 'app.log*'])('following %s', (name) => {
     await followUntil([], pattern, { checkpoint: await tail.stop() });
   });
 
+  test('an empty file that is rotated in turn does not take the copy of the one before', async () => {
+    const { log, pattern, tail } = await afterLineA();
+    rename(log, `${log}.tmp`);
+    write(log, '');
+    await tail.settle();
+    const checkpoint = await tail.stop();
+    write(`${log}.2`, 'a\n');
+    write(`${log}.1`, '');
+    for (const path of [`${log}.tmp`, log]) fs.rmSync(path);
+    write(log, 'b\n');
+    await followUntil(['b'], pattern, { checkpoint });
+  });
+
   test('an old rotation that is removed while stopped is no loss', async () => {
     const { log, pattern, tail } = await afterLineA();
     const checkpoint = await tail.stop();
