@@ -13,6 +13,13 @@ export interface Found {
   readonly born: number;
 }
 
+/** Of an open file. */
+export interface FileStatus {
+  readonly size: number;
+  readonly mtime: number;
+  readonly isRemoved: boolean;
+}
+
 /** A sparse file can be larger than a double counts exactly. */
 export const MAX_FILE_BYTES = 2 ** 52;
 export const TOO_LARGE = 'it is larger than 4 PiB';

@@ -6,7 +6,7 @@ import { lastErrno, libc } from '../os/libc.js';
 import { softLimit } from '../os/own-limits.js';
 import type { Checkpoints, FileCheckpoint } from './checkpoint.js';
 import { HEAD_BYTES, TAIL_BYTES, bytesAt, isGzip, openFound } from './content.js';
-import { MAX_FILE_BYTES, TOO_LARGE } from './found.js';
+import { MAX_FILE_BYTES, TOO_LARGE, type FileStatus } from './found.js';
 import { HoleSkipper } from './holes.js';
 import type { Carrier } from './rotation.js';
 import type { Host, Sink } from './sink.js';
@@ -25,12 +25,6 @@ const lseek = libc<(fd: number, offset: number, whence: number) => number | bigi
 // Reads are synchronous and their bytes are only lent, so one buffer serves every file. A large buffer starts just
 // past a page's edge, and AMD processors copy whole pages to there six times slower.
 const scratch = Buffer.allocUnsafeSlow(64 + TAIL_BYTES + CHUNK_BYTES).subarray(64);
-
-export interface FileStatus {
-  readonly size: number;
-  readonly mtime: number;
-  readonly isRemoved: boolean;
-}
 
 /** An open file. It reads on from its checkpoint, and moves that forward as lines are counted. */
 export class LogFile {

@@ -25,7 +25,7 @@ import { basename, dirname } from 'node:path';
 import type { Checkpoints, FileCheckpoint } from './checkpoint.js';
 import { startAlike } from './content.js';
 import type { Finder } from './finder.js';
-import type { Found } from './found.js';
+import type { FileStatus, Found } from './found.js';
 import { isCompressed, namesBeforeRotation } from './rotated-names.js';
 import { Survey, type Candidate } from './survey.js';
 
@@ -39,7 +39,7 @@ export interface Search {
   readonly finder: Finder;
   readonly checkpoints: Checkpoints;
   /** The open files by their checkpoints' ids. Their content has just been checked. */
-  readonly open: ReadonlyMap<number, { readonly identity: string; readonly isRemoved: boolean }>;
+  readonly open: ReadonlyMap<number, { readonly identity: string; readonly status: FileStatus }>;
   /** Whether no earlier search has covered this path, so that what it holds is history. */
   isFirstLook(path: string): boolean;
   readonly from: 'start' | 'end';
@@ -114,7 +114,8 @@ class Planner implements Plan {
       const open = this.search.open.get(known.id);
       const isOwn = (one: Candidate): boolean =>
         open ? one.file.identity === open.identity : one.id === undefined && one.isStill(known);
-      const own = known.inode === undefined || open?.isRemoved ? undefined : this.#survey.find(known, isOwn);
+      const own =
+        known.inode === undefined || open?.status.isRemoved ? undefined : this.#survey.find(known, isOwn);
       if (!own) continue;
       const { file, isNamed, origins } = own;
       const hasChanged = file.mtime !== known.mtime || file.size !== known.size;
@@ -253,15 +254,14 @@ class Planner implements Plan {
     };
     const free = this.#survey.rotationsOf(log).filter((one) => mayTakeOver(one) && !later.includes(one));
     if (free.length === 0) return undefined;
+    if (known.head === '') return this.#copyOfEmpty(known, free);
     // Where every file begins alike, as under a long header, only their order tells them apart.
     const head = Buffer.from(known.head, 'base64');
-    const twins = later.filter(
-      ({ content }) => head.length > 0 && content?.head.length && startAlike(content.head, head),
-    );
+    const twins = later.filter(({ content }) => content?.head.length && startAlike(content.head, head));
     const [from, until] = [known.mtime ?? this.seenUntil, Math.min(...twins.map(({ file }) => file.mtime))];
     const since = known.mtime === undefined || this.#clockWentBack ? 0 : this.seenUntil;
     const inOrder = free.filter(({ file }) => file.mtime >= from && file.mtime <= until);
-    const earlier = free.filter(({ file }) => file.mtime < from && file.mtime >= since && known.head !== '');
+    const earlier = free.filter(({ file }) => file.mtime < from && file.mtime >= since);
     // A copy that was seen while its original stayed whole may be a backup, with the real one made only since.
     const [unseen, seen] = [true, false].map((isNew) =>
       inOrder.filter(({ id }) => (id === undefined) === isNew),
@@ -269,6 +269,19 @@ class Planner implements Plan {
     return [...(unseen ?? []), ...(seen ?? []).reverse(), ...earlier.reverse()].find(({ content }) =>
       content?.isCopyOf(known),
     );
+  }
+
+  /** Its first bytes were never seen, so nothing shows which is its copy. */
+  #copyOfEmpty({ id, mtime = 0 }: FileCheckpoint, free: readonly Candidate[]): Candidate | undefined {
+    const copies = free.filter(
+      ({ file, content }) => file.mtime >= mtime && content && content.kind !== 'opaque',
+    );
+    const [empty, filled] = [true, false].map((isEmpty) =>
+      copies.find(({ content }) => (content?.head.length === 0) === isEmpty),
+    );
+    const open = this.search.open.get(id);
+    if (open) return open.status.size === 0 ? empty : filled;
+    return empty ?? filled;
   }
 
   #handOver(known: FileCheckpoint, copy: Candidate): void {
