@@ -5,8 +5,8 @@ import { Change, type Delta } from '../../series/delta.js';
 import { kindOf } from '../../series/kinds/index.js';
 import { labelNames, type MetricSpecs } from '../../series/metric-spec.js';
 
-/** Far more than one delta can hold, and far too little to push a total past what a double counts exactly. */
-const count = z.int().check(z.gte(0), z.lte(2 ** 31));
+/** Enough for a sketch's hashes, and far too little to push a total past what a double counts exactly. */
+const count = z.int().check(z.gte(0), z.lte(2 ** 32));
 /** A delta is full long before, but its last record may have many rows. */
 export const MAX_CHANGES = 120_000;
 const savedTotal = z.object({ value: z.string(), counts: z.optional(z.array(count)) });
