@@ -1,8 +1,8 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { PACKAGE_ROOT } from '../../src/os/package-info.js';
 import { folderWith } from '../config/support.js';
+import { compiled } from '../support/compiled.js';
 import { pcpPipe, run } from '../support/programs.js';
 
 const FILES = { 'a.conf': 'trace root true\n[access]\nallow group root : *' };
@@ -40,10 +40,8 @@ test('a broken classic file refuses, and its error is shown', async () => {
 
 /** The checkout may be closed to other users, so root is given up only once the code is loaded. */
 const unprivileged = (words) => `
-  const dist = ${JSON.stringify(join(PACKAGE_ROOT, 'dist'))};
-  const { buildProgram } = await import(dist + '/cli/program.js');
+  const { buildProgram } = await import(${JSON.stringify(compiled('cli/program.ts'))});
   const program = await buildProgram();
-  for (const name of ['check', 'authorize', 'yaml/parse']) await import(dist + '/config/' + name + '.js');
   if (process.geteuid() === 0) process.setuid('nobody');
   await program.parseAsync(${JSON.stringify(words)}, { from: 'user' }).catch(({ message }) => console.error(message));`;
 

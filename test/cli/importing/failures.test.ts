@@ -20,9 +20,9 @@ test.each([
   [
     'bad times',
     COUNT,
-    't=\x1b[2J\n',
+    't=\x07\n',
     [],
-    '0.log:1: no line has a readable time; this one has "\\x1b[2J", which is not unix',
+    '0.log:1: no line has a readable time; this one has "\\x07", which is not unix',
   ],
   [
     'a late first time',
