@@ -112,7 +112,8 @@ describe.skipIf(!canMakeHosts || !hasProgram('dpkg-deb') || !hasProgram('rpmbuil
         );
         expect(await host.processes()).not.toMatch(/pmcd|pmda|node/);
         await host.startPmcd();
-        expect(await pmvalLines(host, 'greet')).toEqual(['hello']);
+        // The agent greets pmcd before it has read its configuration.
+        await expect.poll(() => pmvalLines(host, 'greet')).toEqual(['hello']);
         expect(await valuesOf(host, 'hinv.ncpu')).toMatch(/^\d+$/);
       });
 
@@ -159,7 +160,7 @@ describe.skipIf(!canMakeHosts || !hasProgram('dpkg-deb') || !hasProgram('rpmbuil
         status: 1,
         stderr: expect.stringContaining('bad.yaml:1'),
       });
-      expect(await pmvalLines(host, 'greet')).toEqual(['hello']);
+      await expect.poll(() => pmvalLines(host, 'greet')).toEqual(['hello']);
       expect(
         await host.sh(
           'rm "$PCP_SYSCONF_DIR/pipe.conf.d/bad.yaml"; dpkg --force-depends --configure pcp-pipe',
