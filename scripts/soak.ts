@@ -98,7 +98,9 @@ function growLog(): void {
   if (totals.logLines % 40_000 === 0) renameSync(logPath, `${logPath}.${++totals.rotations}`);
 }
 
-async function restartThenSample(): Promise<{ memory: number[]; descriptors: number[] }> {
+type Samples = Record<'agentMiB' | 'workerMiB' | 'descriptors', number[]>;
+
+async function restartThenSample(): Promise<Samples> {
   for (; totals.restarts < RESTARTS; totals.restarts++) {
     await delay(durationMs / 3 / RESTARTS);
     epoch++;
@@ -106,13 +108,13 @@ async function restartThenSample(): Promise<{ memory: number[]; descriptors: num
     epoch++;
   }
   const pid = host.agentPid();
-  const samples = { memory: [] as number[], descriptors: [] as number[] };
+  const samples: Samples = { agentMiB: [], workerMiB: [], descriptors: [] };
   for (let second = 0; second < (durationMs * 2) / 3 / 1000; second++) {
     await delay(1000);
-    const ofBoth = (measure: (pid: number) => number): number =>
-      [pid, ...workersOf(pid)].reduce((sum, one) => sum + measure(one), 0);
-    samples.memory.push(ofBoth(memoryMiB));
-    samples.descriptors.push(ofBoth((one) => readdirSync(`/proc/${one}/fd`).length));
+    const [worker = 0] = workersOf(pid);
+    samples.agentMiB.push(memoryMiB(pid));
+    samples.workerMiB.push(memoryMiB(worker));
+    samples.descriptors.push([pid, worker].flatMap((one) => readdirSync(`/proc/${one}/fd`)).length);
   }
   running = false;
   return samples;
@@ -133,9 +135,10 @@ try {
     repeat(50, growLog),
     repeat(3000, () => host.writeConfig('app.yaml', follower(++totals.reloads % 2 === 1))),
   ]);
-  const [memoryEarly = NaN, memoryLate = NaN] = quarters(samples.memory).map(median);
+  const [agentEarly = NaN, agentLate = NaN] = quarters(samples.agentMiB).map(median);
+  const [workerEarly = NaN, workerLate = NaN] = quarters(samples.workerMiB).map(median);
   const [fdsEarly = NaN, fdsLate = NaN] = quarters(samples.descriptors).map((counts) => Math.min(...counts));
-  console.table({ ...totals, memoryEarly, memoryLate, fdsEarly, fdsLate });
+  console.table({ ...totals, agentEarly, agentLate, workerEarly, workerLate, fdsEarly, fdsLate });
   await withClient(async (client) => {
     const counted = async (): Promise<unknown[]> => [
       await client.value('metrics.app.lines'),
@@ -144,7 +147,8 @@ try {
     for (let tries = 0; tries < 100 && (await counted())[0] !== totals.logLines; tries++) await delay(100);
     assert.deepEqual(await counted(), [totals.logLines, totals.logSum], "the totals differ from the log's");
   });
-  assert(memoryLate - memoryEarly <= MAX_GROWTH_MIB, 'memory grew');
+  assert(agentLate - agentEarly <= MAX_GROWTH_MIB, "the agent's memory grew");
+  assert(workerLate - workerEarly <= MAX_GROWTH_MIB, "the worker's memory grew");
   assert(fdsLate <= fdsEarly + DESCRIPTOR_SLACK, 'descriptors leaked');
   console.log('No line was lost, and nothing grew.');
 } finally {
