@@ -25,6 +25,11 @@ export function namesBeforeRotation(name: string): string[] {
   return plain === name ? names : [...names, plain];
 }
 
+/** The 2 of `app.log.2.gz`, or 0. Of files with one time, the higher is the older. */
+export function rotationNumber(name: string): number {
+  return Number(/\.(\d{1,3})(?:\.[A-Za-z]\w*)*$/.exec(name)?.[1] ?? 0);
+}
+
 export function nameBeforeCompression(name: string): string {
   return name.replace(COMPRESSED, '');
 }

@@ -257,10 +257,13 @@ class Planner implements Plan {
     if (known.head === '') return this.#copyOfEmpty(known, free);
     // Where every file begins alike, as under a long header, only their order tells them apart.
     const head = Buffer.from(known.head, 'base64');
-    const twins = later.filter(({ content }) => content?.head.length && startAlike(content.head, head));
-    const [from, until] = [known.mtime ?? this.seenUntil, Math.min(...twins.map(({ file }) => file.mtime))];
+    const twins = later.filter(
+      ({ content, hasRotatedName }) =>
+        hasRotatedName && content?.head.length && startAlike(content.head, head),
+    );
+    const [from, until] = [known.mtime ?? this.seenUntil, Math.min(...twins.map(({ order }) => order))];
     const since = known.mtime === undefined || this.#clockWentBack ? 0 : this.seenUntil;
-    const inOrder = free.filter(({ file }) => file.mtime >= from && file.mtime <= until);
+    const inOrder = free.filter(({ file, order }) => file.mtime >= from && order < until);
     const earlier = free.filter(({ file }) => file.mtime < from && file.mtime >= since);
     // A copy that was seen while its original stayed whole may be a backup, with the real one made only since.
     const [unseen, seen] = [true, false].map((isNew) =>

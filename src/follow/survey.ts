@@ -4,7 +4,7 @@ import type { FileCheckpoint } from './checkpoint.js';
 import { Content, FileMoved, looksBinary } from './content.js';
 import type { Finder } from './finder.js';
 import { findFile, type Found } from './found.js';
-import { nameBeforeCompression, namesBeforeRotation } from './rotated-names.js';
+import { nameBeforeCompression, namesBeforeRotation, rotationNumber } from './rotated-names.js';
 
 /** Rotated files that one search takes on for one log, and that a source may have yet to read in all. */
 export const MAX_NEW_ROTATIONS = 1000;
@@ -14,6 +14,8 @@ const MAX_UNREAD_FILES = 6000;
 export class Candidate {
   /** Of the checkpoint that it has been given. */
   id: number | undefined;
+  /** Its place among all candidates, the oldest first. */
+  order = 0;
   #content: Content | Error | undefined;
 
   constructor(
@@ -135,7 +137,10 @@ export class Survey {
     let room = MAX_UNREAD_FILES - [...checkpoints.values()].filter(({ role }) => !role).length;
     const taken = new Map<string, number>();
     const latestFirst = this.candidates.sort(
-      (a, b) => b.file.mtime - a.file.mtime || a.file.path.length - b.file.path.length,
+      (a, b) =>
+        b.file.mtime - a.file.mtime ||
+        rotationNumber(a.file.path) - rotationNumber(b.file.path) ||
+        a.file.path.length - b.file.path.length,
     );
     const kept = latestFirst.filter(({ id, isNamed, file: { mtime }, log }) => {
       if (id !== undefined || isNamed) return true;
@@ -150,6 +155,7 @@ export class Survey {
       return false;
     });
     this.candidates = kept.reverse();
+    this.candidates.forEach((one, order) => (one.order = order));
     this.#byLog = new Map();
     for (const one of this.candidates)
       if (!this.#byLog.get(one.log)?.push(one)) this.#byLog.set(one.log, [one]);

@@ -497,6 +497,9 @@ describe('where every line is alike', () => {
     pack(log, `${log}.2.gz`);
     write(`${log}.1`, lines(400));
     write(log, lines(7));
+    // Written this close together, they may share a time anyway.
+    const time = Date.now() / 1000 + 1;
+    for (const path of [`${log}.2.gz`, `${log}.1`, log]) fs.utimesSync(path, time, time);
     await followUntil(Array(412).fill('x'), log, { checkpoint });
   });
 });
