@@ -25,11 +25,15 @@ async function slowestUntil(host: PipeHost, name: string, value: number): Promis
   const [probe, waiter] = [await connectPipeClient(host.host), await connectPipeClient(host.host)];
   await probe.value('numclients');
   let slowest = 0;
-  for (let done = false; !done; await delay(10)) {
+  const timed = async <Result>(fetch: Promise<Result>): Promise<Result> => {
     const start = performance.now();
-    await probe.value('numclients');
-    done = (await waiter.value(name).catch(() => undefined)) === value;
+    const result = await fetch;
     slowest = Math.max(slowest, performance.now() - start);
+    return result;
+  };
+  for (let done = false; !done; await delay(10)) {
+    await timed(probe.value('numclients'));
+    done = (await timed(waiter.value(name).catch(() => undefined))) === value;
   }
   probe.close();
   waiter.close();
