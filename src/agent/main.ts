@@ -18,7 +18,7 @@ async function serve(): Promise<void> {
   setFlagsFromString('--no-opt');
   await (await import('./start.js')).startAgent(flags);
   // With room for a whole reply in the pipe to pmcd, the two need not take turns for every 64 KiB of it.
-  const { LARGEST_PIPE_BYTES, resizePipe } = await import('../process/pipe-size.js');
+  const { LARGEST_PIPE_BYTES, resizePipe } = await import('../os/descriptors.js');
   resizePipe(1, LARGEST_PIPE_BYTES);
   setFlagsFromString('--opt');
 }

@@ -5,8 +5,11 @@ import { lastErrno, libc, systemError } from './libc.js';
 const O_CLOEXEC = 0o2000000;
 const F_SETFD = 2;
 const F_SETFL = 4;
+const F_SETPIPE_SZ = 1031;
 const FD_CLOEXEC = 1;
 const OPAQUE_STRUCT_BYTES = 256;
+/** What Linux lets anyone have. */
+export const LARGEST_PIPE_BYTES = 2 ** 20;
 
 const pipe2 = libc<(ends: Int32Array, flags: number) => number>('int pipe2(void *, int)');
 const fcntl = libc<(fd: number, command: number, value: number) => number>('int fcntl(int, int, int)');
@@ -44,6 +47,11 @@ export function openRawTerminal(): Channel {
     closeSync(readFd);
     throw error;
   }
+}
+
+/** Fails if the descriptor is no pipe, or holds more than that. */
+export function resizePipe(fd: number, bytes: number): boolean {
+  return fcntl(fd, F_SETPIPE_SZ, bytes) >= 0;
 }
 
 export function setNonBlocking(fd: number): void {

@@ -1,12 +1,7 @@
-import { libc } from '../os/libc.js';
+import { LARGEST_PIPE_BYTES, resizePipe } from '../os/descriptors.js';
 import type { Budget } from '../queue/budget.js';
 
-const F_SETPIPE_SZ = 1031;
-const fcntl = libc<(fd: number, command: number, value: number) => number>('int fcntl(int, int, int)');
-
 const USUAL_BYTES = 64 * 1024;
-/** What Linux lets anyone have. */
-export const LARGEST_PIPE_BYTES = 2 ** 20;
 /** A pipe shrinks again when it has not needed its room for this long. */
 const LOAN_MS = 1000;
 
@@ -15,11 +10,6 @@ let budget: Budget | undefined;
 /** Lets the pipes of busy commands grow, at the expense of this budget. Until then none does. */
 export function growPipesWithin(memory: Budget): void {
   budget = memory;
-}
-
-/** Fails if the descriptor is no pipe, or holds more than that. */
-export function resizePipe(fd: number, bytes: number): boolean {
-  return fcntl(fd, F_SETPIPE_SZ, bytes) >= 0;
 }
 
 /** The size of a command's pipe. While it is above the usual, all of it counts against the budget. */

@@ -5,8 +5,7 @@ import { join } from 'node:path';
 import { messageOf } from '../model/errors.js';
 import { parseShape } from '../model/shape.js';
 import type { Account } from '../os/accounts.js';
-import { openPipe } from '../os/descriptors.js';
-import { libc } from '../os/libc.js';
+import { LARGEST_PIPE_BYTES, openPipe, resizePipe } from '../os/descriptors.js';
 import { PACKAGE_ROOT } from '../os/package-info.js';
 import { signalGroup, type Exit, type Program } from '../os/spawn.js';
 import { nextTurn } from '../os/turns.js';
@@ -22,14 +21,11 @@ const HEAP_MIB = 512;
 /** Of commits that wait for their turn or for the disk. Past it, the worker waits. */
 const MAX_WAITING_BYTES = 8 * 2 ** 20;
 const STDERR_BYTES = 4096;
-const [F_SETPIPE_SZ, PIPE_BYTES] = [1031, 2 ** 20];
 
 /** In heartbeats. A worker that is starting, or that waits for a processor, gets longer. */
 const [SILENT_BEATS, PATIENT_BEATS] = [3, 10];
 /** In hundredths of a second, beyond those beats. No turn takes this long unless it cannot be interrupted. */
 const RUNAWAY_TICKS = 300;
-
-const fcntl = libc<(fd: number, command: number, value: number) => number>('int fcntl(int, int, int)');
 
 export interface WorkerFailure {
   /** Follows "the worker". */
@@ -75,7 +71,7 @@ export class WorkerProcess {
       [stdin, stdout, stderr] = [pipe(), pipe(), pipe()];
       opened.push((this.#breadcrumb = openBreadcrumb()));
       // A busy worker reads only between turns, and one command's flood must not keep the others' orders waiting.
-      fcntl(stdin.writeFd, F_SETPIPE_SZ, PIPE_BYTES);
+      resizePipe(stdin.writeFd, LARGEST_PIPE_BYTES);
       const descriptors = [stdin.readFd, stdout.writeFd, stderr.writeFd, this.#breadcrumb];
       this.#group = new ProcessGroup({ ...program, descriptors }, (exit) => onExit(exit));
     } catch (error) {
