@@ -5,7 +5,10 @@ commands:
     user: nobody
     run: [df, -Pk]
     start: { every: 30s }
-    # A regex, not columns, because a device's name may hold a space just as a mount point may.
+    header: '^Filesystem '
+    format: columns
+    columns: [row]
+    # A regex finds the fields, because a device's name may hold a space just as a mount point may.
     match: ' \d+ +(?<used>\d+) +(?<available>-?\d+) +(?<percent>\d+%|-) +(?<mount>/(?:.*\S)?)'
     metrics:
       used: { help: Space in use, type: gauge, value: used, unit: Kbyte, by: [mount] }

@@ -5,6 +5,8 @@ commands:
     user: mysql
     follow: /var/log/mysql/mariadb-slow.log
     multiline: { start: '^# User@Host: ' }
+    # A file begins with the server's banner or with a time, which is no query.
+    skip: { rows: 1 }
     match: '\n# Query_time: (?<seconds>[\d.]+) +Lock_time: (?<locked>[\d.]+) +Rows_sent: (?<sent>\d+) +Rows_examined: (?<examined>\d+)(?:.*?\nSET [^\n]*timestamp=(?<time>\d+))?'
     time: { field: time, format: unix }
     metrics:

@@ -3,11 +3,16 @@ import { isUsableField, wordsIn } from './names.js';
 const MAX_COLUMNS = 500;
 /** No label, number or time is longer, and long values would slow every test of them. */
 const MAX_VALUE_LENGTH = 200;
-const PLACEHOLDER = /^(-+|\?|null|nil|none|n\/a|nan|)$/i;
+const PLACEHOLDER = /^(-+|\?|null|nil|none|n\/a|nan|unlimited|)$/i;
+
+/** It stands for no value. */
+export const isPlaceholder = (text: string): boolean => PLACEHOLDER.test(text);
 
 /** One field, through all the rows of a sample. */
 export interface Column {
   readonly name: string;
+  /** What the rules call it, which is nearly always its name. */
+  readonly field: string;
   readonly words: readonly string[];
   /** From the rows that have the field. */
   readonly values: readonly string[];
@@ -23,7 +28,8 @@ export interface Table {
 export type Row = Iterable<readonly [name: string, text: string | undefined]>;
 
 export function columnOf(name: string, values: readonly string[]): Column {
-  return { name, words: wordsIn(name), values, given: values.filter((text) => !PLACEHOLDER.test(text)) };
+  const given = values.filter((text) => !isPlaceholder(text));
+  return { name, field: name, words: wordsIn(name), values, given };
 }
 
 export function tableOf(rows: readonly Row[]): Table {

@@ -15,7 +15,8 @@ const INTRODUCTION = [
 ];
 const KEY_NOTES: Readonly<Record<string, string>> = {
   multiline: 'Several lines make one record.',
-  header: 'The line that starts the table.',
+  header: 'The lines that are no rows: headers, and any titles, rulers and totals.',
+  skip: 'The lines above the first row.',
   columns: 'The names of the columns, from the left.',
   each: 'Each element is a row.',
   time: 'Only pcp-pipe import needs this.',
@@ -78,6 +79,9 @@ export class Draft {
     const { value: map } = commandIn(document);
     const metricMap = map.get('metrics') as YAMLMap;
     visit(map, {
+      Scalar(_, node) {
+        if (node.value === '\t') node.type = 'QUOTE_DOUBLE';
+      },
       Collection(_, node) {
         const holdsCode =
           node === map.get('fields') || (isMap(node) && JSON.stringify(node).length > MAX_FLOW_LENGTH);

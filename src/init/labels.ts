@@ -6,11 +6,14 @@ import { bestOf, shareOf } from './sample.js';
 export const LEVELS =
   'trace|debug|info|notice|note|warn|warning|err|error|severe|crit|critical|alert|emerg|fatal|panic';
 export const METHODS = 'GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS';
+const STATES = 'yes|no|up|down|unknown|ok|running|stopped|failed|active|inactive|enabled|disabled';
 
 const MAX_CATEGORIES = 100;
 const MAX_LABEL_LENGTH = 64;
-const MAX_LABEL_WORDS = 3;
-const KNOWN_VALUES = new RegExp(`^(?:${LEVELS}|${METHODS})$`, 'i');
+const MAX_KIND_WORDS = 3;
+const MAX_NAME_WORDS = 4;
+const KNOWN_VALUES = new RegExp(`^(?:${LEVELS}|${METHODS}|${STATES})$`, 'i');
+const A_STATE = new RegExp(`^(?:${STATES})$`, 'i');
 export const A_LEVEL = new RegExp(`^(?:${LEVELS})$`, 'i');
 /** Parts of addresses and ids. */
 const PRIVATE_SIGNS = [
@@ -37,20 +40,21 @@ const isLevelWord = anyOf('level lvl loglevel levelname severity priority');
 const isCategoryWord = anyOf(`
   status state stat code result outcome method verb program service app application component module logger subsystem
   unit identifier facility type kind event action operation op category stream protocol proto scheme env environment
-  region zone queue job backend frontend route handler phase operstate fstype netid`);
-const isNumberedThing = anyOf('cpu core node gpu index');
+  region zone queue job backend frontend route handler phase operstate fstype netid arch architecture`);
+const isNumberedThing = anyOf('cpu processor core node gpu index');
+const isCommandWord = anyOf('command cmd comm');
 const isFillerWord = anyOf('name');
 
 /** Whether it may be part of a metric's name or a label. */
 export const isPublicText = (text: string): boolean =>
   text.length <= MAX_LABEL_LENGTH && !PRIVATE_SIGNS.some((sign) => sign.test(text));
 
-const isPhrase = (text: string): boolean => text.split(/\s+/).length > MAX_LABEL_WORDS;
+const isPhrase = (text: string, most: number): boolean => text.split(/\s+/).length > most;
 
 function holdsKinds(column: Column): boolean {
   // A number in a path, as in /orders/17, is an id.
   const isKind = (text: string): boolean =>
-    isPublicText(text) && !isPhrase(text) && !/.\/\d+(\/|$)/.test(text);
+    isPublicText(text) && !isPhrase(text, MAX_KIND_WORDS) && !/.\/\d+(\/|$)/.test(text);
   return distinctIn(column) <= MAX_CATEGORIES && column.values.every(isKind);
 }
 
@@ -74,7 +78,9 @@ export function categoryColumns({ columns }: Table): Column[] {
   const isCategory = (column: Column): boolean =>
     isNumbered(column)
       ? column.given.every((text) => KNOWN_VALUES.test(text))
-      : isCategoryWord(headOf(column)) && !column.words.some(isPrivateWord);
+      : (isCategoryWord(headOf(column)) || column.given.every((text) => A_STATE.test(text))) &&
+        !isFreeTextWord(headOf(column)) &&
+        !column.words.some(isPrivateWord);
   return columns
     .filter((column) => column.given.length > 0 && isCategory(column))
     .filter(holdsKinds)
@@ -83,13 +89,17 @@ export function categoryColumns({ columns }: Table): Column[] {
 
 /** Whether a column's values could each be the name of a thing, such as a device. */
 function namesThings({ name, words, values, given }: Column): boolean {
-  if (words.some((word) => isPrivateWord(word) || isFreeTextWord(word)) || values.some(isPhrase))
+  if (
+    words.some((word) => isPrivateWord(word) || isFreeTextWord(word)) ||
+    values.some((text) => isPhrase(text, MAX_NAME_WORDS))
+  )
     return false;
   if (isNumberedThing(name.toLowerCase())) return given.every((text) => /^\w+$/.test(text));
   // A program's name is public, but its arguments are not.
-  if (words.some(anyOf('command cmd')) && values.some((text) => text.includes(' '))) return false;
+  if (words.some(isCommandWord) && values.some((text) => text.includes(' '))) return false;
   const person = words.every(isFillerWord) ? FULL_NAME : /^\p{Lu}\p{Ll}+ \p{Lu}\p{Ll}+$/u;
-  const isName = (text: string): boolean => /^\/|\p{L}/u.test(text) && !/^[\d.,-]+ ?\S{0,4}$/.test(text);
+  const isName = (text: string): boolean =>
+    /^\d{1,4}:$/.test(text) || (/^\/|\p{L}/u.test(text) && !/^[\d.,-]+ ?\S{0,4}$/.test(text));
   return (
     shareOf(given, isName) >= 0.8 &&
     shareOf(given, isPublicText) > 0.3 &&
@@ -105,15 +115,19 @@ export function keyColumn({ rows, columns }: Table, things: number): Column | un
     (column) =>
       (!isNumbered(column) || texts.length === 1 || column === columns.at(-1)) &&
       column.values.length >= 0.8 * rows &&
-      distinctIn(column) >= 0.8 * things,
+      (distinctIn(column) >= 0.8 * things || column.words.some(isCommandWord)),
   );
   return bestOf(candidates, (column) => distinctIn(column) + (/mount/i.test(column.name) ? 0.5 : 0));
 }
 
+/** Whether several rows could have the same key, as processes of one command do. */
+export const isSharedKey = (column: Column): boolean =>
+  column.words.some(isCommandWord) || isCategoryWord(headOf(column));
+
 /** An `unless` for the rows whose key has an address or an id in it, as the mount point of a container has. */
-export function privateRows({ name, values }: Column): Record<string, string> | undefined {
+export function privateRows({ field, values }: Column): Record<string, string> | undefined {
   const signs = PRIVATE_SIGNS.filter((sign) => values.some((text) => sign.test(text)));
-  return signs.length > 0 ? { [name]: `.*(?:${signs.map(({ source }) => source).join('|')}).*` } : undefined;
+  return signs.length > 0 ? { [field]: `.*(?:${signs.map(({ source }) => source).join('|')}).*` } : undefined;
 }
 
 export const hasMessage = ({ columns }: Table): boolean =>

@@ -40,6 +40,7 @@ const SECONDS_IN: Readonly<Record<string, number>> = {
 };
 
 const isSizeWord = anyOf('size length len');
+const isMemoryWord = anyOf('size mem memory swap swpd free used buff cache');
 const isDurationWord = anyOf(
   'duration latency elapsed took time runtime delay wait rtt responsetime uptime etime',
 );
@@ -47,7 +48,10 @@ const isDurationWord = anyOf(
 const isNamingWord = anyOf(`
   id uid gid pid ppid tid tgid sid euid auid port line lineno num no number version v code status seq sequence year
   month day date timestamp ts epoch zip postcode phone ssn card pin account user lat lon latitude longitude index ifindex
-  list session loginuid txid position offset inode level priority facility thread token secret password key cpu core node gpu`);
+  list session loginuid txid position offset inode level priority facility thread token secret password key cpu core node gpu
+  processor major minor umask perms family model stepping revision ttl device`);
+/** As ps, top and lsns print them. */
+const NAMING_HEADER = /^(PRI?|NI|NS|PSR|FD|SOCKET)$/;
 
 export interface Measure {
   readonly column: Column;
@@ -71,26 +75,34 @@ export function measureOf(column: Column): Measure | undefined {
   const numbers = given.filter((text) => isNumber(text) || (takesClock && parseTime(text) !== undefined));
   if (numbers.length === 0 || numbers.length < MIN_NUMBER_SHARE * given.length || epochFormat(column))
     return undefined;
-  const names = isNamingWord(words.at(-1)) || /[gpsu]id$/i.test(name);
+  const names =
+    (isNamingWord(words.at(-1)) && !words.includes('per')) ||
+    /[gpsu]id$/i.test(name) ||
+    NAMING_HEADER.test(name);
   if (names && !name.includes('%') && !numbers[0]?.endsWith('%')) return undefined;
 
   const withUnits = numbers.filter((text) => !BARE.test(text) && !WITH_COMMAS.test(text));
   const named = unitInName(column);
   if (withUnits.length === 0) return named ?? guessedUnit(column, numbers);
-  const kind = shareOf(withUnits, (text) => parseTime(text) !== undefined) > 0.9 ? 'time' : 'size';
+  // Where memory is meant, 512m is no time.
+  const isMemory = named?.kind === 'size' || words.some(isMemoryWord);
+  const isTime = (text: string): boolean =>
+    parseTime(text) !== undefined && !(isMemory && /^[\d.]+m$/.test(text));
+  const kind = shareOf(withUnits, isTime) > 0.9 ? 'time' : 'size';
   if (kind === 'size' && !withUnits.some((text) => parseSize(text) !== undefined)) return undefined;
   return named?.kind === kind ? named : { column, kind, unit: kind === 'time' ? 'sec' : 'byte' };
 }
 
 function unitInName(column: Column): Measure | undefined {
   const { name, words } = column;
-  // As ps and top print them.
-  if (/^(RSS|VSZ|RES|VIRT|SHR)$/.test(name)) return { column, kind: 'size', unit: 'Kbyte' };
+  // As ps, top and sar print them.
+  if (/^(RSS|VSZ|RES|VIRT|SHR|kb[a-z]{4,})$/.test(name)) return { column, kind: 'size', unit: 'Kbyte' };
   const size = words.map((word) => SIZE_UNITS.get(word)).findLast(Boolean);
   if (/\/s(ec)?$|per_?sec(ond)?$/i.test(name))
     return { column, kind: 'plain', unit: `${size ?? 'count'}/sec` };
   if (size) return { column, kind: 'size', unit: size };
-  const short = words.length > 1 ? SHORT_TIME_UNITS.get(words.at(-1) ?? '') : undefined;
+  const short =
+    words.length > 1 && !name.includes('%') ? SHORT_TIME_UNITS.get(words.at(-1) ?? '') : undefined;
   const time = words.map((word) => TIME_UNITS.get(word)).findLast(Boolean) ?? short;
   return time ? { column, kind: 'time', unit: time } : undefined;
 }
@@ -98,7 +110,7 @@ function unitInName(column: Column): Measure | undefined {
 function guessedUnit(column: Column, numbers: readonly string[]): Measure {
   const { words } = column;
   if (isSizeWord(words.at(-1)) && !words.some(anyOf('queue batch pool page sample')))
-    return { column, kind: 'size', unit: 'byte' };
+    return { column, kind: 'size', unit: 'byte', note: 'bytes' };
   if (!isDurationWord(words.at(-1))) return { column, kind: 'plain' };
   // nginx's own names, and small fractions, mean seconds.
   const isNginx = /^(request|upstream_\w+)_time$/.test(column.name);
@@ -112,15 +124,15 @@ function guessedUnit(column: Column, numbers: readonly string[]): Measure {
 
 /** The keys that read a measure. Times are in seconds if their unit is a guess or `inSeconds` asks. */
 export function valueKeys({ column, unit, note }: Measure, inSeconds = false): Omit<MetricDraft, 'type'> {
-  const { name, values } = column;
+  const { name, field, values } = column;
   const scale = inSeconds || note ? SECONDS_IN[unit ?? ''] : undefined;
   const hasOthers = values.some((text) => !/\d/.test(text));
   return {
     name,
-    value: name,
+    value: field,
     scale,
     unit: scale ? 'sec' : unit,
-    when: hasOthers ? { [name]: String.raw`-?\.?\d.*` } : undefined,
+    when: hasOthers ? { [field]: String.raw`-?\.?\d.*` } : undefined,
     note,
   };
 }

@@ -1,10 +1,18 @@
 // Rows are of two sorts. Events, such as requests, are counted and added up. Readings, such as a disk's free space,
 // are shown as they stand.
 import { anyOf, distinctIn, isNumbered, type Column, type Table } from './columns.js';
-import { categoryColumns, hasMessage, isPublicText, keyColumn, levelColumn, privateRows } from './labels.js';
+import {
+  categoryColumns,
+  hasMessage,
+  isPublicText,
+  isSharedKey,
+  keyColumn,
+  levelColumn,
+  privateRows,
+} from './labels.js';
 import { histogramOf, measureOf, valueKeys, type Measure } from './measures.js';
 import { expressionFor, labelName } from './names.js';
-import { rowCount, type MetricDraft, type Rules } from './rules.js';
+import type { MetricDraft, Rules } from './rules.js';
 import type { SampleKind } from './sample.js';
 import { timeKey } from './times.js';
 
@@ -20,21 +28,21 @@ const isLevelOfUse = anyOf(
   'used free available avail rss heap memory mem capacity limit uptime max min avg mean',
 );
 
-function byOf({ name }: Column): MetricDraft['by'] {
-  const label = labelName(name);
-  return label === name ? [name] : { [label]: name };
+function byOf(column: Column, unnamed = 'kind'): MetricDraft['by'] {
+  const label = isNumbered(column) ? unnamed : labelName(column.name);
+  return label === column.field ? [label] : { [label]: column.field };
 }
 
 function measuresIn({ columns }: Table, others: readonly (string | undefined)[]): Measure[] {
   const depth = ({ column }: Measure): number => column.name.split(/[./]/).length;
   const all = columns
-    .filter(({ name }) => !others.includes(name) && isPublicText(name))
+    .filter(({ name, field }) => !others.includes(field) && isPublicText(name))
     .flatMap((column) => measureOf(column) ?? []);
   const kept = new Set(all.toSorted((a, b) => depth(a) - depth(b)).slice(0, MAX_MEASURES));
   return all.filter((measure) => kept.has(measure));
 }
 
-const namesIn = ({ columns }: Table): string[] => columns.map(({ name }) => name);
+const namesIn = ({ columns }: Table): string[] => columns.map(({ field }) => field);
 
 /** For formats that can hold either sort of row. */
 export function rulesForRows(table: Table, kind: SampleKind, keys: Rules['keys']): Rules {
@@ -121,23 +129,30 @@ export function rulesForReadings(
   const time = isState ? undefined : timeKey(table.columns);
   const key = isOneThing ? undefined : keyColumn(table, things);
   const category = categoryColumns(table).find(
-    (column) => column !== key && column.values.length === table.rows,
+    (column) => column !== key && column.values.length === table.rows && !measureOf(column),
   );
   // Things that no label tells apart can be added up, if a run shows each once. The last row alone would mislead.
   const isCrowd = !key && things > 1;
   const measures =
-    isCrowd && (!isState || times > 1) ? [] : measuresIn(table, [time?.field, key?.name, category?.name]);
+    isCrowd && (!isState || times > 1) ? [] : measuresIn(table, [time?.field, key?.field, category?.field]);
+  const isShared = isState && times === 1 && key && isSharedKey(key);
   const common = {
     type: 'gauge',
-    aggregate: isCrowd ? 'sum' : undefined,
-    by: key && byOf(key),
+    aggregate: isCrowd || isShared ? 'sum' : undefined,
+    by: key && byOf(key, 'name'),
     unless: key && privateRows(key),
   } as const;
+  const rows: MetricDraft = {
+    name: 'rows',
+    ...(isState ? { type: 'gauge', aggregate: 'count' } : { type: 'count' }),
+    by: category && byOf(category),
+  };
+  const isWorthCounting = measures.length === 0 || (times === 1 && (things > 1 || category));
   return {
     keys: { ...keys, time },
     metrics: [
       ...measures.map((measure) => ({ ...valueKeys(measure), ...common })),
-      rowCount(isState, category && byOf(category)),
+      ...(isWorthCounting ? [rows] : []),
     ],
     isState,
     fields: namesIn(table),

@@ -7,11 +7,11 @@ import type { Rules } from './rules.js';
 import { UnusableSample, decodeSample, sampleOf, shareOf, type Sample, type SampleKind } from './sample.js';
 import { csv } from './shapes/csv.js';
 import { jsonDocument, jsonLines } from './shapes/json.js';
+import { tableWithoutHeader } from './shapes/list.js';
 import { logfmt } from './shapes/logfmt.js';
-import { pairs } from './shapes/pairs.js';
-import { summary } from './shapes/summary.js';
-import { tableWithHeader, tableWithoutHeader } from './shapes/table.js';
-import { text } from './shapes/text.js';
+import { pairs, stanzas, summary } from './shapes/report.js';
+import { tablesWithHeaders } from './shapes/table.js';
+import { looseText, text } from './shapes/text.js';
 import { tryOn } from './trial.js';
 
 /** The stricter come first. */
@@ -19,13 +19,18 @@ const SHAPES: readonly (readonly [title: string, read: (sample: Sample) => Rules
   ['one JSON document', jsonDocument],
   ['JSON lines', jsonLines],
   ['logfmt', logfmt],
-  ['CSV', csv],
+  ['a report on each of several things', stanzas],
   ['keys and values', pairs],
-  ['a table', (sample) => tableWithHeader(sample, 0.6)],
+  ['CSV', csv],
+  ['a table', (sample) => tablesWithHeaders(sample, 0.6)],
   ['a log of free text', text],
-  ['a table among other lines', (sample) => tableWithHeader(sample, sample.kind === 'file' ? 0.4 : 0.25)],
+  [
+    'a table among other lines',
+    (sample) => (sample.kind === 'file' ? undefined : tablesWithHeaders(sample, 0.25)),
+  ],
   ['a table without a header', tableWithoutHeader],
   ['numbers among words', summary],
+  ['a log of free text', looseText],
 ];
 const SHAPELESS =
   'has no shape that init knows: it is not JSON, logfmt, CSV, a table, keys and values, or a log with times or levels. ' +

@@ -6,6 +6,9 @@ export const NOTES = {
   seconds: 'The sample does not give the unit. This takes it for seconds; if it is not, add scale.',
   milliseconds:
     'The sample does not give the unit. This takes it for milliseconds; if it is not, change scale.',
+  shifted:
+    'This header does not have one word for each column, so a column goes by the word that has its place in the header.',
+  bytes: 'The sample does not give the unit. This takes it for bytes; if it is not, change unit.',
   counter: 'This only rose in the sample, so it is taken for a running total.',
 } as const;
 
@@ -23,11 +26,4 @@ export interface Rules {
   readonly isState: boolean;
   /** The fields that were found. */
   readonly fields?: readonly string[];
-}
-
-/** Shows that a source has gone quiet, even when no other metric does. */
-export function rowCount(isState: boolean, by?: MetricSpec['by']): MetricDraft {
-  return isState
-    ? { name: 'rows', type: 'gauge', aggregate: 'count', by }
-    : { name: 'rows', type: 'count', by };
 }

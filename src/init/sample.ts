@@ -49,6 +49,12 @@ export function shareOf<Item>(items: readonly Item[], test: (item: Item) => unkn
   return items.filter(test).length / (items.length || 1);
 }
 
+/** What the named group holds, in each line that fits the regex. */
+export function groupsIn(lines: readonly string[], source: string, name: string, flags = ''): string[] {
+  const regex = new RegExp(source, flags);
+  return lines.flatMap((line) => regex.exec(line)?.groups?.[name] ?? []);
+}
+
 /** The first item with the highest score. */
 export function bestOf<Item>(items: readonly Item[], score: (item: Item) => number): Item | undefined {
   const scores = items.map(score);

@@ -36,6 +36,7 @@ export const STAMPS: readonly (readonly [regex: string, formats: readonly string
   [String.raw`\w{3} +\d+ ${CLOCK}`, ['syslog']],
   [String.raw`\d\d\.\d\d\.\d{4} ${CLOCK}`, withFraction('dd.MM.yyyy HH:mm:ss')],
   [String.raw`\d\d/\d\d/\d{4} ${CLOCK}`, ['dd/MM/yyyy HH:mm:ss', 'MM/dd/yyyy HH:mm:ss']],
+  [String.raw`(?<=^\[?)1\d{9}(?:\.\d+)?\b`, ['unix']],
   [String.raw`(?<=^[IWEF])\d{4} ${CLOCK}`, ['MMdd HH:mm:ss.SSS']],
 ];
 
@@ -75,5 +76,5 @@ export function timeKey(columns: readonly Column[]): ExtractionSpec['time'] {
     return format ? [{ column, format }] : [];
   });
   const best = bestOf(found, ({ column }) => column.given.length * (column.words.every(isTimeWord) ? 2 : 1));
-  return best && { field: best.column.name, format: best.format };
+  return best && { field: best.column.field, format: best.format };
 }

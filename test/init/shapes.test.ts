@@ -152,6 +152,35 @@ describe('free text', () => {
     });
   });
 
+  test.each([
+    [
+      'a letter for a level',
+      `${stamp(0)} relay[7] N up\n${stamp(1)} relay[7] E down\n`,
+      { records: { N: 1, E: 1 } },
+    ],
+    ['seconds since 1970', '[1772366400] WARN a\n[1772366401] INFO b\n', { records: { WARN: 1, INFO: 1 } }],
+    ['marks before some times', `--${stamp(0)}-- a\nb\n\n${stamp(1)} c\n`, { records: 2 }],
+    ['blank lines between records', `${stamp(0)} a\n\n${stamp(1)} b\n\n`, { records: 2 }],
+    [
+      'no level, but words that say what happened',
+      `${stamp(0)} install a\n${stamp(1)} remove /etc/install\n${stamp(2)} ops: cannot install b\n`,
+      { records: 3, events: { install: 2, remove: 1 }, problems: 1 },
+    ],
+    [
+      'a time only where a long entry begins',
+      times(2, (at) => `Began: ${stamp(at)}\n${times(9, () => 'a b')}Ended: ${stamp(9)}`),
+      { records: 2 },
+    ],
+    [
+      'neither time nor level',
+      'cache: skipping a\ncache: cleaning b\n  and c\ncache: failed\n',
+      { records: 3, events: { skipping: 1, cleaning: 1, failed: 1 }, problems: 1 },
+    ],
+  ])('may have %s', (_, sample, expected) => {
+    const { values, unfed, isState } = init(sample);
+    expect([values, unfed, isState]).toEqual([expected, 0, false]);
+  });
+
   test('gets no time if day and month could be either way round', () => {
     expect(init('01/02/2026 12:00:05 INFO x\n').keys.time).toBeUndefined();
     expect(init('01/22/2026 12:00:05 INFO x\n').keys.time.format).toBe('MM/dd/yyyy HH:mm:ss');
@@ -178,24 +207,24 @@ describe("a command's readings", () => {
     [
       'a title, and a clock in the header',
       'Linux 6.1 (host)\n\n12:00:00 CPU %usr\n12:00:01 all 1.5\n12:00:02 all 2.5\n',
-      { percent_usr: { all: 2.5 }, rows: 2 },
+      { percent_usr: { all: 2.5 } },
     ],
     [
       'a blank line below the header',
       'blocks name\n\n  8 vda\n  4 vdb\n',
       { blocks: { vda: 8, vdb: 4 }, rows: 2 },
     ],
-    ['no header', '12\t/etc\n30\t/var\n', { column1: { '/etc': 12, '/var': 30 }, rows: 2 }],
-    ['one number', '42\n', { column1: 42, rows: 1 }],
+    ['no header', '12\t/etc\n30\t/var\n', { value: { '/etc': 12, '/var': 30 }, rows: 2 }],
+    ['one number', '42\n', { value: 42 }],
     [
       'keys and values',
       'Name: shop\nPid: 7\nMemFree:  12 kB\nCPU(s): 2\nlag = 250ms\n',
-      { mem_free: 12, cpus: 2, lag: 0.25, rows: 5 },
+      { mem_free: 12, cpus: 2, lag: 0.25 },
     ],
     [
       'numbers among words',
       ' 12:00:00 up 57 min,  1 user,  load average: 0.50, 0.25, 0.10\n',
-      { user: 1, load_average: 0.5, load_average_2: 0.25, load_average_3: 0.1, rows: 1 },
+      { users: 1, load_average: 0.5, load_average_2: 0.25, load_average_3: 0.1 },
     ],
     [
       'a JSON array',
@@ -207,7 +236,7 @@ describe("a command's readings", () => {
       '{\n "pools": [\n{"name":"a","free":1},\n{"name":"b","free":2}\n]}',
       { free: { a: 1, b: 2 }, rows: 2 },
     ],
-    ['a JSON object', '{"name":"shop","queue":{"depth":3}}\n', { queue_depth: 3, rows: 1 }],
+    ['a JSON object', '{"name":"shop","queue":{"depth":3}}\n', { queue_depth: 3 }],
   ])('with %s', (_, sample, expected) => {
     const { values, isState, totals } = init(sample, 'run');
     expect([values, isState, totals.counts.skipped]).toEqual([expected, true, 0]);
@@ -236,7 +265,7 @@ describe("a command's readings", () => {
     const later = tryOn(yaml, Buffer.from(table(20) + table(30)));
     const values = valuesOf(later);
     expect(later.totals.counts.skipped).toBe(0);
-    expect([values, isState]).toEqual([{ r: 2, free: 30, sy: 3, idle: 97, rows: 4 }, false]);
+    expect([values, isState]).toEqual([{ r: 2, free: 30, sy: 3, idle: 97 }, false]);
   });
 });
 

@@ -131,9 +131,14 @@ const LAYOUTS = [
   (a, b, c) => `${a}: 1\n${b}: 2 kB\n${c} = 3ms\n`,
   (a, b, c) => times(4, () => `${a} 2026-03-01 12:00:00 INFO ${b}=1 ${c}`),
   (a, b, c) => `${a} 1, ${b} 2, 3 ${c}\n`,
+  (a, b, c) => `${a}\n${b}: 1 up, 2 down\n\n${c}: in out\n    1 2\n\nDISK ${b}\n-----\nvda 5\n`,
+  (a, b, c) =>
+    `${a.padEnd(30)} ${b.padEnd(30)} ${c}\n${times(3, (at) => `${'a b c'.slice(at * 2).padEnd(30)} ${'1'.padEnd(30)} 2`)}`,
+  (a, b, c) => times(2, (at) => `${a}: d${at}\n${b}: 1\n${c}:\n  2 ${c}`),
+  (a, b, c) => `${a} | ${b}\n---+---\n${c} | 1\n(1 row)\n`,
 ];
 const KEYS =
-  'user follow run start multiline header match format separator parse columns each fields time metrics'.split(
+  'user follow run start multiline header skip match format separator parse columns each fields time metrics'.split(
     ' ',
   );
 const STRING = String.raw`"(?:[^"\\]|\\.)*"`;

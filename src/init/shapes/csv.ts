@@ -2,13 +2,17 @@ import { endsInQuotes, splitCells } from '../../extract/formats/csv.js';
 import { numberedNames, rowOf, tableOf } from '../columns.js';
 import { isNumber } from '../measures.js';
 import { rulesForRows } from '../metrics.js';
-import { literal } from '../names.js';
+import { isUsableField, literal, madeDistinct } from '../names.js';
 import type { Rules } from '../rules.js';
 import { bestOf, commonest, shareOf, type Sample } from '../sample.js';
+import { isRuler, patternsFor } from '../tables/layout.js';
 
 const SEPARATORS = [',', ';', '\t', '|'];
 const MAX_TITLE_ROWS = 8;
 const MAX_WIDTH = 500;
+/** A database's client ends its table with one. */
+const ROW_COUNT = /^\(\d+ rows?\)$/;
+const isDressing = (line: string): boolean => (isRuler(line) && !/\w/.test(line)) || ROW_COUNT.test(line);
 
 function rowsIn(lines: readonly string[], separator: string): string[][] {
   const records: string[] = [];
@@ -30,7 +34,8 @@ function isHeader(cells: readonly string[]): boolean {
 }
 
 /** Cells between commas, semicolons, tabs or bars, under a header or not. */
-export function csv({ filled, kind }: Sample): Rules | undefined {
+export function csv({ filled: all, kind }: Sample): Rules | undefined {
+  const filled = all.filter((line) => !isDressing(line));
   const readings = SEPARATORS.map((separator) => {
     const rows = rowsIn(filled, separator);
     const width = commonest(rows.map((cells) => cells.length).reverse());
@@ -60,16 +65,26 @@ export function csv({ filled, kind }: Sample): Rules | undefined {
   const isPlainCsv =
     width > 2 && /[,;]/.test(separator) && !/:\d\d,\d{3}\W|^[^"]*[,;] /.test(filled[0] ?? '');
   if (!hasData || (!names && !isPlainCsv)) return undefined;
-  const columns = names ?? numberedNames(width);
+  const dressing = names ? patternsFor(all.filter(isDressing), filled) : [];
+  // Any line that `header` fits would rename the columns, unless the rules name them.
+  const namesItself = names && dressing.length === 0;
+  const columns = namesItself
+    ? names
+    : madeDistinct(
+        numberedNames(width).map((name, at) =>
+          isUsableField(names?.[at] ?? '') ? (names?.[at] ?? name) : name,
+        ),
+      );
   const table = tableOf(body.map((cells) => rowOf(columns, cells)));
-  const start = columns.slice(0, 2).map((name) => `"?${literal(name)}"?`);
+  const start = (names ?? []).slice(0, 2).map((name) => `"?${literal(name)}"?`);
+  const hasTitle = header > 0 || (names && !filled[0]?.includes(names.find(Boolean) ?? ''));
   return rulesForRows(table, kind, {
     header:
-      header > 0 || (names && !filled[0]?.includes(names.find(Boolean) ?? ''))
-        ? `^ *${start.join(` *${literal(separator)} *`)}`
+      hasTitle || dressing.length > 0
+        ? [`^ *${start.join(` *${literal(separator)} *`)}`, ...dressing].join('|')
         : undefined,
     format: 'csv',
     separator: separator === ',' ? undefined : separator,
-    columns: names ? undefined : columns,
+    columns: namesItself ? undefined : columns,
   });
 }

@@ -1,154 +1,122 @@
-import { columnParser, wordsOf } from '../../extract/formats/table.js';
-import { distinctIn, numberedNames, rowOf, tableOf, type Table } from '../columns.js';
-import { isNumber, measureOf } from '../measures.js';
-import { rulesForEvents, rulesForReadings } from '../metrics.js';
-import { isUsableField, literal, madeDistinct } from '../names.js';
-import type { Rules } from '../rules.js';
-import { bestOf, commonest, shareOf, type Sample } from '../sample.js';
+import { wordsOf } from '../../extract/formats/table.js';
+import { columnOf, distinctIn, type Table } from '../columns.js';
+import { gaugesIn, withoutRepeats } from '../gauges.js';
+import { categoryColumns, keyColumn } from '../labels.js';
+import { measureOf } from '../measures.js';
+import { rulesForReadings } from '../metrics.js';
+import { isUsableField } from '../names.js';
+import type { MetricDraft, Rules } from '../rules.js';
+import type { Sample, SampleKind } from '../sample.js';
+import { namesIn, splitAligned, splitAtBlanks } from '../tables/cells.js';
+import { isCapitals, isRuler, layoutOf, patternsFor, type Layout, type Part } from '../tables/layout.js';
 
-const MAX_TITLE_LINES = 12;
-const MAX_HEADER_LENGTH = 2000;
-const MAX_WIDTH = 200;
-const CLOCK = /^(\d\d?:\d\d:\d\d|[AP]M)$/;
+/** Outside the tables. A file with more is a log that has a few tables in it. */
+const MAX_KINDS_OF_LINE = { file: 6, run: 30, stream: 30 };
 
-function tableFrom(rows: readonly string[], names: readonly string[]): Table {
-  const parse = columnParser(names);
-  return tableOf(rows.map((row) => rowOf(names, parse(row, names))));
+/** Columns between blanks, under a line that names them. The tables must take up at least `least` of all lines. */
+export function tablesWithHeaders({ lines, filled, kind }: Sample, least: number): Rules | undefined {
+  const layout = layoutOf(lines);
+  if (!layout) return undefined;
+  const { parts, dressing, remarks } = layout;
+  const readable = parts.filter((part) => {
+    const tables = [splitAtBlanks(part.rows, namesIn(part)), splitAligned(part)?.table];
+    const hasNumbers = tables.some((table) => table?.columns.some(measureOf));
+    return hasNumbers || (kind === 'run' && (isCapitals(part.header) || isRuler(part.below)));
+  });
+  const taken = readable.reduce((sum, { rows, times }) => sum + rows.length + times, 0);
+  const others = new Set([...dressing, ...remarks].map((line) => line.replace(/[\d.\s]+/g, ' ')));
+  const [first] = readable;
+  if (
+    !first ||
+    taken < least * filled.filter((line) => !isRuler(line)).length ||
+    others.size > MAX_KINDS_OF_LINE[kind]
+  )
+    return undefined;
+  const header = [
+    ...parts.map(({ regex }) => regex.source),
+    ...patternsFor(dressing, [...parts.flatMap(({ rows }) => rows), ...remarks]),
+  ].join('|');
+  return parts.length + remarks.length > 1
+    ? severalTables(layout, header, kind)
+    : oneTable(first, header, kind, filled.indexOf(first.rows[0] ?? ''));
 }
 
-function isHeader(line: string): boolean {
-  const words = wordsOf(line).filter((word) => !CLOCK.test(word));
-  const isName = (word: string): boolean =>
-    /[\p{L}%#|]/u.test(word) && !isNumber(word) && !/\d[:/.-]\d|,$|--/.test(word);
+/** Whether a table has a column that matters which the other reading of it gets wrong, and no fewer of numbers. */
+function readsBetter(table: Table, other: Table): boolean {
+  const numbers = table.columns.filter(measureOf);
+  const useful = [...numbers, ...categoryColumns(table), keyColumn(table, table.rows)];
+  const known = new Set(other.columns.map(({ given }) => given.join()));
   return (
-    line.length <= MAX_HEADER_LENGTH && words.length > 1 && words.length <= MAX_WIDTH && words.every(isName)
+    numbers.length >= other.columns.filter(measureOf).length &&
+    useful.some((column) => column && !known.has(column.given.join()))
   );
 }
 
-/** One name for each column, though a name may have two words, as `Mounted on` has, or none, as in `free`. */
-function namesIn(header: string, rows: readonly string[]): string[] {
-  const [first = ''] = rows;
-  // As in iostat's `avg-cpu:`, which has no column below it.
-  const words = [...header.matchAll(/[^\s|]+/g)].filter(
-    ({ 0: word, index }) => !word.endsWith(':') || first.slice(0, index + word.length).trim(),
-  );
-  const width = Math.max(commonest(rows.map((row) => wordsOf(row).length)), wordsOf(first).length);
-  const rowNameEnd = /^\s*\S+/.exec(first)?.[0].length ?? Infinity;
-  const names = width === words.length + 1 && rowNameEnd < (words[0]?.index ?? 0) ? ['name'] : [];
-  let spare = words.length - width;
-  words.forEach(({ 0: word, index }, at) => {
-    const isAdjoining = at > 0 && /^\S $/.test(header.slice(index - 2, index));
-    // A cell runs through the gap between the two words, or none stands below the second.
-    const isOneCell =
-      rows.some((row) => /^\S\S$/.test(row.slice(index - 1, index + 1))) ||
-      rows.every((row) => !row.slice(index, index + word.length).trim());
-    const joins = spare > 0 && isAdjoining && (isOneCell || (word === 'on' && at === words.length - 1));
-    if (joins) spare--;
-    // vmstat's `id` is no id.
-    const name = CLOCK.test(word) ? 'time' : word === 'id' && names.at(-1) === 'sy' ? 'idle' : word;
-    names.push(joins ? `${names.pop()} ${word}` : name);
-  });
-  return madeDistinct(names.map((name) => (isUsableField(name) ? name : 'column')));
-}
-
-/** A regex for a header, without the time that some begin with. */
-function patternFor(header: string): string {
-  const words = wordsOf(header);
-  const named = words
-    .filter((word) => !CLOCK.test(word))
-    .slice(0, 2)
-    .map(literal)
-    .join(String.raw`\s+`);
-  return `${CLOCK.test(words[0] ?? '') ? String.raw`\s` : String.raw`^\s*`}${named}(\\s|$)`;
-}
-
-/** The rows below each header that fits the pattern, as far as the blank line after them. */
-function blocksUnder(pattern: string, lines: readonly string[]): string[][] {
-  const header = new RegExp(pattern);
-  const blocks: string[][] = [];
-  let open: string[] | undefined;
-  for (const line of lines) {
-    if (header.test(line)) blocks.push((open = []));
-    else if (line.trim() !== '') open?.push(line);
-    else if (open?.length) open = undefined;
-  }
-  return blocks;
-}
-
-/** Columns between blanks, under a line that names them. Its rows must be at least `least` of all lines. */
-export function tableWithHeader({ lines, filled, kind }: Sample, least: number): Rules | undefined {
-  const candidates = filled
-    .slice(0, MAX_TITLE_LINES)
-    .filter(isHeader)
-    .flatMap((line) => {
-      const header = patternFor(line);
-      const blocks = blocksUnder(header, lines);
-      const all = blocks.flat();
-      // Such as a rule of dashes, or the banner that vmstat repeats.
-      const withDigits = all.filter((row) => /\d/.test(row));
-      const rows = withDigits.length >= 0.6 * all.length ? withDigits : all;
-      const names = namesIn(line, rows);
-      const table = tableFrom(rows, names);
-      const numbers = table.columns.filter(measureOf).length;
-      // Below a second header, the same columns would mean other things.
-      const isMixed = rows !== all && all.some((row) => !/\d/.test(row) && isHeader(row));
-      const isTable = numbers > 0 ? !isMixed : kind === 'run' && !/[a-z]/.test(line);
-      const tables = blocks.filter((block) => block.length > 0).length;
-      const fills = rows.length > 0 && rows.length + blocks.length >= least * filled.length;
-      return isTable && fills
-        ? [{ line, header, names, table, numbers, tables, hasOthers: rows.length < all.length }]
-        : [];
-    });
-  const best = bestOf(candidates, ({ table, numbers }) => table.rows * (numbers + 0.5));
-  if (!best) return undefined;
-  const { line, header, names, table, numbers, tables, hasOthers } = best;
-  const clock = table.columns.slice(0, 2).find(({ values }) => /^\d[\d-]*T?\d*:\d\d:/.test(values[0] ?? ''));
-  const isOneRowEachTime = numbers === table.columns.length || (kind === 'stream' && tables === 1);
-  const times = clock ? distinctIn(clock) : isOneRowEachTime ? table.rows : tables;
+function oneTable(part: Part, header: string, kind: SampleKind, linesAbove: number): Rules {
+  const names = namesIn(part);
+  const table = splitAtBlanks(part.rows, names);
   // To the rules, a blank line below the header would end the table.
-  const isApart = lines[lines.indexOf(line) + 1]?.trim() === '';
-  const keys = {
-    header: isApart ? undefined : header,
-    // A command that goes on may print its title again, long after the sample has ended.
-    match: hasOthers || isApart || (kind === 'stream' && numbers > 0) ? String.raw`\d` : undefined,
-    format: 'columns',
-    columns: !isApart && names.join() === wordsOf(line).join() ? undefined : names,
-  } as const;
-  const rules = rulesForReadings(table, keys, {
-    isState: kind === 'run' || (kind === 'file' && times === 1 && !clock),
-    times,
+  const isApart = part.below.trim() === '';
+  const keys = { ...(isApart ? { skip: { rows: linesAbove } } : { header }), format: 'columns' } as const;
+  const aligned = splitAligned(part);
+  if (aligned && readsBetter(aligned.table, table))
+    return rulesFor(part, aligned.table, kind, { ...keys, columns: ['row'], match: aligned.match });
+  const namesItself = !isApart && !isRuler(part.below) && names.join() === wordsOf(part.header).join();
+  return rulesFor(part, table, kind, { ...keys, columns: namesItself ? undefined : names });
+}
+
+/** The rules can name the columns of only one table, so here each header names its own, word by word. */
+function severalTables({ parts, remarks }: Layout, header: string, kind: SampleKind): Rules {
+  const each = parts.map((part) => {
+    const [words, names] = [wordsOf(part.header), namesIn(part)];
+    const topic = words[0]?.endsWith(':') ? words[0] : undefined;
+    const { rows, columns } = splitAtBlanks(part.rows, names);
+    const kept = columns.flatMap(({ name, values }) => {
+      const field = words[names.indexOf(name)] ?? '';
+      const isFound = words.indexOf(field) === names.indexOf(name) && isUsableField(field) && name !== topic;
+      return isFound ? [{ ...columnOf(topic ? `${topic} ${name}` : name, values), field }] : [];
+    });
+    const rules = rulesFor(part, { rows, columns: kept }, kind, {});
+    const elsewhere = new Set(parts.flatMap((other) => (other === part ? [] : wordsOf(other.header))));
+    const own = words
+      .slice(0, names.length)
+      .find((word) => isUsableField(word) && !/\d/.test(word) && !elsewhere.has(word));
+    const forThisTable = (metric: MetricDraft): MetricDraft =>
+      own && (!metric.value || elsewhere.has(metric.value))
+        ? { ...metric, when: { [own]: '.*', ...metric.when } }
+        : metric;
+    const [first, ...rest] = rules.metrics.map(forThisTable);
+    const isShifted = names.some((name, at) => name.split(' ')[0] !== words[at]);
+    return {
+      ...rules,
+      metrics: first ? [isShifted ? { ...first, note: 'shifted' as const } : first, ...rest] : [],
+    };
   });
+  return {
+    keys: { header, format: 'columns' },
+    metrics: [...withoutRepeats(remarks.flatMap(gaugesIn)), ...each.flatMap(({ metrics }) => metrics)],
+    isState: each.every(({ isState }) => isState),
+    fields: each.flatMap(({ fields = [] }) => fields),
+  };
+}
+
+function rulesFor(part: Part, table: Table, kind: SampleKind, keys: Rules['keys']): Rules {
+  const clock = table.columns.slice(0, 2).find(({ values }) => /^\d[\d-]*T?\d*:\d\d:/.test(values[0] ?? ''));
+  const isOneRowEachTime = table.columns.every(measureOf) || (kind === 'stream' && part.times === 1);
+  const times = clock ? distinctIn(clock) : isOneRowEachTime ? table.rows : part.times;
+  const isState = kind === 'run' || (kind === 'file' && times === 1 && !clock);
+  const rules = rulesForReadings(table, keys, { isState, times });
   const blocks = table.columns.find(({ name }) => /^(1K|1024)-blocks$/.test(name));
   return blocks ? inKilobytes(rules, blocks.name) : rules;
 }
 
 /** df names its unit once, in the first of three columns. */
 function inKilobytes(rules: Rules, first: string): Rules {
-  const isSize = (value = ''): boolean => value === first || /^(Used|Avail)/.test(value);
+  const isSize = (name: string): boolean => name === first || /^(Used|Avail)/.test(name);
   return {
     ...rules,
     metrics: rules.metrics.map((metric) =>
-      isSize(metric.value) ? { ...metric, name: metric.name.replace(first, 'size'), unit: 'Kbyte' } : metric,
+      isSize(metric.name) ? { ...metric, name: metric.name.replace(first, 'size'), unit: 'Kbyte' } : metric,
     ),
   };
-}
-
-/** Columns between blanks that nothing names. */
-export function tableWithoutHeader({ filled, kind }: Sample): Rules | undefined {
-  const widths = filled.map((line) => wordsOf(line).length);
-  const width = commonest(widths);
-  // A single line of words is more likely a sentence.
-  const isSentence = filled.length === 1 && /[a-z]{2}/i.test(filled[0] ?? '') && width > 2;
-  if (
-    width > MAX_WIDTH ||
-    isSentence ||
-    shareOf(widths, (each) => each >= width) < 0.9 ||
-    shareOf(widths, (each) => each === width) < 0.7
-  )
-    return undefined;
-  const columns = numberedNames(width);
-  const table = tableFrom(filled, columns);
-  if (!table.columns.some(measureOf)) return undefined;
-  const keys = { format: 'columns', columns } as const;
-  return kind === 'run' ? rulesForReadings(table, keys, { isState: true }) : rulesForEvents(table, keys);
 }

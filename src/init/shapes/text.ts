@@ -1,11 +1,12 @@
 import { isObject, parseDocument } from '../../extract/formats/json.js';
 import { logfmtKeys } from '../../extract/formats/logfmt.js';
-import { columnOf, tableOf } from '../columns.js';
-import { A_LEVEL, LEVELS, METHODS } from '../labels.js';
-import { measureOf } from '../measures.js';
-import { metricsForEvents, rulesForEvents } from '../metrics.js';
-import type { MetricDraft, Rules } from '../rules.js';
-import { bestOf, shareOf, type Sample } from '../sample.js';
+import { tableOf } from '../columns.js';
+import { A_LEVEL, LEVELS } from '../labels.js';
+import { eventCount, phraseMetrics, PROBLEMS } from '../messages.js';
+import { rulesForEvents } from '../metrics.js';
+import { literal } from '../names.js';
+import type { Rules } from '../rules.js';
+import { bestOf, groupsIn, shareOf, type Sample } from '../sample.js';
 import { STAMPS, formatOf } from '../times.js';
 import { leavesOf } from './json.js';
 import { logfmtRow } from './logfmt.js';
@@ -13,15 +14,17 @@ import { logfmtRow } from './logfmt.js';
 const MAX_LINE_LENGTH = 4096;
 const NEARLY_ALL = 0.95;
 
+const ANY_PREFIX = String.raw`[^\n]{1,80}?`;
 /** What may stand before the time. */
-const PREFIXES = ['', String.raw`\[`, '[IWEF]', String.raw`[^\n]{1,80}?`];
+const PREFIXES = ['', String.raw`\[`, String.raw`[^\w\s]{0,3}`, '[IWEF]', ANY_PREFIX];
 /** A time without a date, or the kernel's seconds since it started. Neither can place a record in an archive. */
-const UNDATED = [String.raw`\[?\d\d:\d\d:\d\d(?:[.,]\d+)?`, String.raw`\[ *\d+\.\d+\]`];
+const UNDATED = [String.raw`[^\w\s]{0,3}\d\d:\d\d:\d\d(?:[.,]\d+)?`, String.raw`\[ *\d+\.\d+\]`];
 const PROGRAM = String.raw` \S+ (?<program>[A-Za-z(/][\w()./-]*)(?:\[\d+\])?:(?= |$)`;
 /** A level in a place of its own after the time, where any word is one. */
 const PLACED_LEVELS = [
   String.raw`\]?[ |:-]+\[?(?<level>[A-Z]+)\b`,
   String.raw`\]? +(?:\d+ )?\[(?:\w*:)?(?<level>[A-Za-z]+)\d? *\]`,
+  String.raw`\]? +(?:\S+\[\d+\]:? )?(?<level>[DINWEF])(?= )`,
 ];
 /** Elsewhere, only the usual words are. */
 const LOOSE_LEVELS = [
@@ -29,11 +32,6 @@ const LOOSE_LEVELS = [
   new RegExp(String.raw`(?<=[[<=])(?:${LEVELS})\b|\b(?:${LEVELS})(?=:)`, 'i'),
   new RegExp(String.raw`\b(?:${LEVELS})\b`, 'i'),
 ];
-const PHRASES = {
-  duration: String.raw`(?<![\w.])(?<duration>\d+(?:\.\d+)? ?(?:ns|us|µs|ms|s|sec|seconds))\b`,
-  size: String.raw`(?<![\w.])(?<size>\d+(?:\.\d+)? ?(?:bytes|[kKMG]i?B))\b`,
-};
-const REQUEST = String.raw`"(?<method>${METHODS}) [^"]*" (?<status>\d{3})\b`;
 const JSON_AT_END = String.raw`[^{]*(?<json>\{.*\})\s*$`;
 
 interface Start {
@@ -44,22 +42,22 @@ interface Start {
   readonly formats?: readonly string[];
 }
 
-const groupsIn = (lines: readonly string[], source: string, name: string): string[] => {
-  const regex = new RegExp(source);
-  return lines.flatMap((line) => regex.exec(line)?.groups?.[name] ?? []);
-};
+const linesOf = ({ filled }: Sample): string[] => filled.map((line) => line.slice(0, MAX_LINE_LENGTH));
 
-function startOf(lines: readonly string[]): Start | undefined {
-  const dated = PREFIXES.flatMap((prefix) =>
+function datedStarts(prefixes: readonly string[]): (Start & { isLoose: boolean })[] {
+  return prefixes.flatMap((prefix) =>
     STAMPS.map(([stamp, formats]) => ({
       regex: `^${prefix}${stamp}`,
       match: `^${prefix}(?<time>${stamp})`,
       formats,
-      isLoose: prefix.endsWith('?'),
+      isLoose: prefix === ANY_PREFIX,
     })),
   );
+}
+
+function startOf(lines: readonly string[]): Start | undefined {
   const undated = UNDATED.map((stamp) => ({ regex: `^${stamp}`, match: `^${stamp}`, isLoose: false }));
-  const scored = [...dated, ...undated].map((start) => {
+  const scored = [...datedStarts(PREFIXES), ...undated].map((start) => {
     const regex = new RegExp(start.regex);
     return { ...start, share: shareOf(lines, (line) => regex.test(line)) };
   });
@@ -69,9 +67,27 @@ function startOf(lines: readonly string[]): Start | undefined {
 }
 
 /** Lines of free text with a time, a level or both. */
-export function text({ filled }: Sample): Rules | undefined {
-  const lines = filled.map((line) => line.slice(0, MAX_LINE_LENGTH));
-  const start = startOf(lines);
+export function text(sample: Sample): Rules | undefined {
+  return rulesForText(sample, startOf(linesOf(sample)));
+}
+
+/** A log that has a time only where each long entry begins, or that has only lines such as `name: what happened`. */
+export function looseText(sample: Sample): Rules | undefined {
+  if (sample.kind === 'run') return undefined;
+  const lines = linesOf(sample);
+  const [first = ''] = lines;
+  const caption = /^[A-Za-z][A-Za-z -]{0,30}: +(?=\d)/.exec(first)?.[0];
+  const start = datedStarts([caption ? literal(caption) : ANY_PREFIX]).find(({ regex }) =>
+    new RegExp(regex).test(first),
+  );
+  if (start) return rulesForText(sample, start);
+  const firsts = lines.filter((line) => /^\S/.test(line));
+  const isLog = shareOf(firsts, (line) => /^\S+: \S/.test(line)) >= 0.6 && eventCount(firsts);
+  return isLog ? rulesForText(sample, { regex: String.raw`^\S`, match: '^' }) : undefined;
+}
+
+function rulesForText(sample: Sample, start: Start | undefined): Rules | undefined {
+  const lines = linesOf(sample);
   const begins = new RegExp(start?.regex ?? '');
   const firsts = lines.filter((line) => begins.test(line));
   // Java's own logger puts the level on a record's second line.
@@ -89,7 +105,10 @@ export function text({ filled }: Sample): Rules | undefined {
     const words = groupsIn(firsts, match + level, 'level');
     // A program may have levels of its own, but a word in small letters could as well be a user's name.
     const couldBeLevels = words.every((word) => A_LEVEL.test(word) || /^([A-Z]+|System)$/.test(word));
-    return couldBeLevels && words.filter((word) => A_LEVEL.test(word)).length >= 0.5 * firsts.length;
+    return (
+      couldBeLevels &&
+      words.filter((word) => A_LEVEL.test(word) || /^[DINWEF]$/.test(word)).length >= 0.5 * firsts.length
+    );
   });
   const isKlog = match.startsWith('^[IWEF]');
   // Without some process ids, the word before the colon could be anything, such as who is speaking.
@@ -123,14 +142,19 @@ export function text({ filled }: Sample): Rules | undefined {
   if (fields) rows.forEach((row, at) => row.set('level', loose?.exec(openings[at] ?? '')?.[0] ?? 'none'));
   const format = start?.formats && formatOf(groupsIn(firsts, match, 'time'), [...start.formats]);
   const rules = rulesForEvents(tableOf(rows), {
-    multiline: isJoined && start ? { start: start.regex } : undefined,
-    match: start || hasJson ? match : undefined,
+    multiline:
+      (isJoined || sample.lines.length > lines.length + 1) && start ? { start: start.regex } : undefined,
+    match: match === '^' ? undefined : match,
     format: hasJson ? 'json' : hasPairs ? 'logfmt' : undefined,
     parse: hasJson ? 'json' : undefined,
     time: format ? { field: 'time', format } : undefined,
     fields,
   });
-  return hasJson || hasPairs ? rules : { ...rules, metrics: [...rules.metrics, ...phraseMetrics(firsts)] };
+  if (hasJson) return rules;
+  // Where most records have no level, their words have to say what happened.
+  const isUnsorted = shareOf(rows, (row) => (row.get('level') ?? 'none') === 'none') > 0.5;
+  const byWords = isUnsorted ? [eventCount(openings) ?? [], PROBLEMS].flat() : [];
+  return { ...rules, metrics: [...rules.metrics, ...byWords, ...(hasPairs ? [] : phraseMetrics(firsts))] };
 }
 
 /** With no time, only a level on most lines shows that this is a log. In any case, plain words must be on most. */
@@ -144,16 +168,4 @@ function looseLevel(lines: readonly string[], hasTime: boolean): RegExp | undefi
     scored.filter(({ share }) => share > 0),
     ({ share }) => share,
   )?.regex;
-}
-
-/** Times, sizes and HTTP requests, where many messages mention one. */
-function phraseMetrics(lines: readonly string[]): MetricDraft[] {
-  const isCommon = (found: readonly string[]): boolean => found.length >= 0.2 * lines.length;
-  const quantities = Object.entries(PHRASES).flatMap(([name, match]) => {
-    const found = groupsIn(lines, match, name);
-    const measure = isCommon(found) ? measureOf(columnOf(name, found)) : undefined;
-    return measure ? metricsForEvents(measure).map((metric) => ({ ...metric, match })) : [];
-  });
-  const requests: MetricDraft = { name: 'requests', type: 'count', match: REQUEST, by: ['method', 'status'] };
-  return isCommon(groupsIn(lines, REQUEST, 'status')) ? [requests, ...quantities] : quantities;
 }

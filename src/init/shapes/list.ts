@@ -1,0 +1,63 @@
+import { wordsOf } from '../../extract/formats/table.js';
+import { columnOf, distinctIn, numberedNames, type Column, type Table } from '../columns.js';
+import { categoryColumns } from '../labels.js';
+import { measureOf } from '../measures.js';
+import { rulesForEvents, rulesForReadings } from '../metrics.js';
+import { madeDistinct } from '../names.js';
+import type { Rules } from '../rules.js';
+import { commonest, shareOf, type Sample } from '../sample.js';
+import { splitAtBlanks } from '../tables/cells.js';
+import { MAX_WIDTH } from '../tables/layout.js';
+import { epochFormat } from '../times.js';
+
+const MAX_TITLE_LINES = 3;
+const MONTH = /^(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)$/;
+
+/** What the column before it says of a column, as `type` does in `type ext4`. */
+function nameAfter(before: Column | undefined): string | undefined {
+  const [word = ''] = before?.values ?? [];
+  if (before?.values.every((text) => MONTH.test(text))) return 'day';
+  const isCaption = before && before.values.length > 2 && distinctIn(before) === 1;
+  return isCaption && /^(type|state|status)$/.test(word) ? word : undefined;
+}
+
+function namesFor({ columns }: Table): string[] {
+  const numbers = columns.filter(measureOf);
+  return madeDistinct(
+    columns.map((column, at) => {
+      const isOnlyNumber = numbers.length === 1 && numbers[0] === column;
+      return nameAfter(columns[at - 1]) ?? (isOnlyNumber ? 'value' : column.name);
+    }),
+  );
+}
+
+/** In a log, a number that could be seconds since 1970 is. */
+const namesInLog = ({ columns }: Table): string[] =>
+  madeDistinct(columns.map(({ name, values }) => (epochFormat(columnOf('time', values)) ? 'time' : name)));
+
+/** Columns between blanks that nothing names. */
+export function tableWithoutHeader({ filled, kind }: Sample): Rules | undefined {
+  const all = filled.map((line) => wordsOf(line).length);
+  const width = commonest(all.toReversed());
+  // As in the `total 12` of ls. Only a run is sure to begin with its title.
+  const titles = kind === 'run' ? all.slice(0, MAX_TITLE_LINES + 1).findIndex((each) => each >= width) : 0;
+  const widths = all.slice(titles);
+  // A single line of words is more likely a sentence.
+  const isSentence = widths.length === 1 && /[a-z]{2}/i.test(filled.at(-1) ?? '') && width > 2;
+  if (
+    width > MAX_WIDTH ||
+    isSentence ||
+    titles < 0 ||
+    titles > widths.length / 2 ||
+    shareOf(widths, (each) => each >= width) < 0.9 ||
+    shareOf(widths, (each) => each === width) < 0.7
+  )
+    return undefined;
+  const rows = filled.slice(titles);
+  const numbered = splitAtBlanks(rows, numberedNames(width));
+  const columns = kind === 'run' ? namesFor(numbered) : namesInLog(numbered);
+  const table = splitAtBlanks(rows, columns);
+  if (!table.columns.some(measureOf) && categoryColumns(table).length === 0) return undefined;
+  const keys = { skip: titles > 0 ? { rows: titles } : undefined, format: 'columns', columns } as const;
+  return kind === 'run' ? rulesForReadings(table, keys, { isState: true }) : rulesForEvents(table, keys);
+}

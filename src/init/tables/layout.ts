@@ -1,0 +1,128 @@
+// Which lines of an output are the rows of which table, and which only dress them: titles, headers, rulers and totals.
+import { wordsOf } from '../../extract/formats/table.js';
+import { gaugesIn } from '../gauges.js';
+import { isNumber } from '../measures.js';
+import { literal } from '../names.js';
+
+const MAX_HEADER_LENGTH = 4000;
+export const MAX_WIDTH = 200;
+const MAX_TABLES = 20;
+const MAX_PATTERN_WORDS = 8;
+export const CLOCK = /^(\d\d?:\d\d:\d\d|[AP]M)$/;
+const TOTAL = /^\s*(totals?|sum):?\s|\stotal\s*$/i;
+
+export interface Part {
+  readonly header: string;
+  /** Finds the header. */
+  readonly regex: RegExp;
+  /** The lines on either side of the header. */
+  readonly above: string;
+  readonly below: string;
+  readonly rows: string[];
+  /** How often the header comes. */
+  times: number;
+}
+
+export interface Layout {
+  readonly parts: readonly Part[];
+  /** Titles, rulers and totals. */
+  readonly dressing: readonly string[];
+  /** Lines outside the tables that have numbers of their own, as those above top's table do. */
+  readonly remarks: readonly string[];
+}
+
+const isBlank = (line: string): boolean => line.trim() === '';
+export const isCapitals = (line: string): boolean =>
+  line.replace(/[^A-Z]/g, '').length > 3 * line.replace(/[^a-z]/g, '').length;
+/** It may have words in it, as vmstat's has. */
+export const isRuler = (line: string): boolean => /[-=─]{3}/.test(line) && !/\d/.test(line);
+
+function isHeader(line: string): boolean {
+  const words = wordsOf(line).filter((word) => !CLOCK.test(word));
+  const isName = (word: string): boolean =>
+    /[\p{L}%#|/]/u.test(word) && !isNumber(word) && !/\d[:/.-]\d|,$|--|^unlimited$/.test(word);
+  const fits = line.length <= MAX_HEADER_LENGTH && words.length > 1 && words.length <= MAX_WIDTH;
+  // As in `1 min`, among many short names.
+  const spare = words.length >= 10 && words.every((word) => word.length <= 8) ? 1 : 0;
+  return fits && words.filter((word) => !isName(word)).length <= spare && !/[:.]\s*$/.test(line);
+}
+
+function startsTable(line: string, later: readonly string[], open: Part | undefined): boolean {
+  const next = later.find((each) => !isBlank(each) && !isRuler(each));
+  if (next === undefined || !isHeader(line)) return false;
+  if (isCapitals(line)) return !(isCapitals(next) && isHeader(next));
+  // A row may have no number in it.
+  const isRow =
+    open &&
+    (isCapitals(open.header) ||
+      isRuler(open.below) ||
+      wordsOf(line).length === wordsOf(open.rows.at(-1) ?? '').length);
+  const isNamed = /^\s*\S+:\s/.test(line);
+  return (!isRow || isNamed) && !isHeader(next) && 2 * wordsOf(next).length >= wordsOf(line).length;
+}
+
+/** A regex for a header, without the time that some begin with. */
+function headerRegex(header: string): RegExp {
+  const words = wordsOf(header);
+  const named = words.filter((word) => !CLOCK.test(word)).slice(0, 2);
+  const start = CLOCK.test(words[0] ?? '') ? String.raw`\s` : String.raw`^\s*`;
+  return new RegExp(
+    String.raw`${start}${named.map(literal).join(String.raw`\s+`)}\b`.replace(/(?<=\W)\\b$/, ''),
+  );
+}
+
+/** Undefined if there are too many tables. */
+export function layoutOf(lines: readonly string[]): Layout | undefined {
+  const parts: Part[] = [];
+  const dressing: string[] = [];
+  const remarks: string[] = [];
+  let open: Part | undefined;
+  for (const [at, line] of lines.entries()) {
+    const above = lines[at - 1] ?? '';
+    const later = lines.slice(at + 1, at + 5);
+    const [below = ''] = later;
+    const known = parts.find(({ regex }) => regex.test(line));
+    if (isBlank(line)) {
+      if (open?.rows.length) open = undefined;
+    } else if (known) {
+      (open = known).times++;
+    } else if (isRuler(line)) {
+      dressing.push(line);
+    } else if (startsTable(line, later, open)) {
+      if (
+        parts.push((open = { header: line, regex: headerRegex(line), above, below, rows: [], times: 1 })) >
+        MAX_TABLES
+      )
+        return undefined;
+    } else if (open) {
+      const isLast = open.rows.length > 0 && (isBlank(below) || isRuler(below));
+      const isTotal = isLast && (TOTAL.test(line) || isRuler(above));
+      const isTitle = !/\d/.test(line) && startsTable(below, later.slice(1), open);
+      (isTotal || isTitle ? dressing : open.rows).push(line);
+    } else {
+      // The rules read only below a header, so the first line of a paragraph has to be one.
+      (isBlank(above) || gaugesIn(line).length === 0 ? dressing : remarks).push(line);
+    }
+  }
+  return { parts, dressing, remarks };
+}
+
+/** A regex for each kind of these lines, as short as it can be without fitting any of the rows. */
+export function patternsFor(dressing: readonly string[], rows: readonly string[]): string[] {
+  const patterns: string[] = [];
+  for (const line of new Set(dressing)) {
+    if (patterns.some((pattern) => new RegExp(pattern).test(line))) continue;
+    const words = wordsOf(line).slice(0, MAX_PATTERN_WORDS);
+    const sources = words.map((word) => (/\d/.test(word) ? String.raw`\S+` : literal(word)));
+    // Numbers change from run to run, so it takes at least one word without any.
+    const starts = words.flatMap((word, at) =>
+      /\d/.test(word) ? [] : String.raw`^\s*${sources.slice(0, at + 1).join(String.raw`\s+`)}(\s|$)`,
+    );
+    const pattern = [String.raw`^\W+$`, String.raw`\stotal$`, ...starts].find((source) => {
+      const regex = new RegExp(source);
+      return regex.test(line) && !rows.some((row) => regex.test(row));
+    });
+    if (pattern) patterns.push(pattern);
+  }
+  return patterns;
+}

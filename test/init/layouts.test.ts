@@ -1,0 +1,195 @@
+// Outputs that hold more than one plain table. Every row must feed a metric, and no other line may.
+import { describe, expect, test } from 'vitest';
+import { tryOn } from '../../src/init/trial.js';
+import { init, times, valuesOf } from './support.js';
+
+const lines = (...all) => `${all.join('\n')}\n`;
+
+function givesFor(_, sample, expected, rows) {
+  const { values, fed, unfed, totals } = init(sample, 'run');
+  expect({ values, fed, unfed, skipped: totals.counts.skipped }).toEqual({
+    values: expected,
+    fed: rows,
+    unfed: 0,
+    skipped: 0,
+  });
+}
+
+describe('a table', () => {
+  test.each([
+    [
+      'a title, rulers and a total',
+      lines('Disks of host1', 'NAME KB', '---- --', 'vda   1', 'vdb   2', '---- --', '2 in all 3'),
+      { kb: { vda: 1, vdb: 2 }, rows: 2 },
+      2,
+    ],
+    [
+      'a total that would be added twice',
+      lines('PID RSS', '7 10', '8 20', 'total 30'),
+      { rss: 30, rows: 2 },
+      2,
+    ],
+    [
+      'a title and no header',
+      lines('total 8', '- 3 Mar 1 x', '- 5 Mar 2 y'),
+      { column2: { x: 3, y: 5 }, rows: 2 },
+      2,
+    ],
+    [
+      'a banner that tells its columns apart',
+      lines('     ---reads--- ---writes---', '      ops    kb    ops    kb', 'vda     1     2      3     4'),
+      { reads_ops: { vda: 1 }, reads_kb: { vda: 2 }, writes_ops: { vda: 3 }, writes_kb: { vda: 4 } },
+      1,
+    ],
+    [
+      'a number in its header',
+      lines('   load      memory', '  1 min  free a b c d e f g h', '   0.50    2m 0 0 0 0 0 0 0 0'),
+      { value_1_min: 0.5, free: 2 * 2 ** 20 },
+      1,
+    ],
+    [
+      'blanks within cells, and empty cells',
+      lines(
+        'Limit           Soft Limit  Errors  Hard',
+        'Max open files  10                  20',
+        'Max threads     unlimited   3       40',
+      ),
+      {
+        soft_limit: { 'Max open files': 10 },
+        errors: { 'Max threads': 3 },
+        hard: { 'Max open files': 20, 'Max threads': 40 },
+        rows: 2,
+      },
+      2,
+    ],
+    [
+      'words after its last column',
+      lines('      CPU0 CPU1', ' 24:     1    2  timer, edge', 'NMI:     3    4  not masked'),
+      { cpu0: { '24:': 1, 'NMI:': 3 }, cpu1: { '24:': 2, 'NMI:': 4 }, rows: 2 },
+      2,
+    ],
+    [
+      'several processes of one command',
+      lines('PID PR RSS COMMAND', '1 20 5 sh', '2 20 7 sh', '3 20 1 sh', '4 20 2 top'),
+      { rss: { sh: 13, top: 2 }, rows: 4 },
+      4,
+    ],
+    [
+      'bars, as from a database',
+      lines(
+        '+------+---+',
+        '| pool | n |',
+        '+------+---+',
+        '| a    | 1 |',
+        '| b    | 2 |',
+        '+------+---+',
+        '(2 rows)',
+      ),
+      { n: { a: 1, b: 2 }, rows: 2 },
+      2,
+    ],
+    [
+      'no header or number, but a kind',
+      lines('a on /x type ext4', 'b on /y type tmpfs', 'c on /z type tmpfs'),
+      { rows: { ext4: 1, tmpfs: 2 } },
+      3,
+    ],
+    [
+      'a second table, whose header has a word to spare',
+      lines(
+        'Linux 6.1 (host)',
+        '',
+        'avg-cpu:  %user %idle',
+        '           1.5  98.5',
+        '',
+        'Device tps',
+        'vda 7',
+      ),
+      { avg_cpu_percent_user: 1.5, avg_cpu_percent_idle: 98.5, tps: { vda: 7 } },
+      2,
+    ],
+    [
+      'a second table that has a column of the same name',
+      lines(
+        'Inet sockets',
+        'Proto Queue Lost',
+        'tcp 1 2',
+        'Local sockets in use',
+        'Proto Refs Queue Peers',
+        'unix 3 4 5',
+      ),
+      { queue: { tcp: 1 }, lost: { tcp: 2 }, refs: { unix: 3 }, queue_2: { unix: 4 }, peers: { unix: 5 } },
+      2,
+    ],
+    [
+      'a summary above it',
+      lines(
+        'top - 12:00:00',
+        'Tasks: 3 total, 1 running',
+        'Swap: 9 total, 0 used',
+        '',
+        'RES COMMAND',
+        '4 sh',
+        '5 top',
+      ),
+      { tasks_total: 3, tasks_running: 1, swap_total: 9, res: { sh: 4, top: 5 }, rows: 2 },
+      4,
+    ],
+  ])('with %s', givesFor);
+
+  test("passes over the next run's title and total, whose numbers differ", () => {
+    const run = (pid, size) =>
+      lines(`${pid}: shop`, 'Kbytes Mode', `${size} rw`, `${size} ro`, `${2 * size} total`);
+    const later = tryOn(init(run(7, 4), 'run').yaml, Buffer.from(run(81, 50)));
+    expect([valuesOf(later).kbytes, later.unfed]).toEqual([{ rw: 50, ro: 50 }, 0]);
+  });
+});
+
+describe('a report', () => {
+  test.each([
+    [
+      'sections that use the same words',
+      lines('Tcp:', '    5 packets sent', 'Udp:', '    7 packets sent', '    2 bad packets received.'),
+      { tcp_packets_sent: 5, udp_packets_sent: 7, udp_bad_packets_received: 2 },
+      1,
+    ],
+    [
+      'lists, units and percentages',
+      lines('3 sent, 10% loss', 'rtt min/max = 1.5/2.5 ms', 'read 2048 bytes (2.0 KiB)'),
+      { sent: 3, loss: 10, rtt_min_ms: 1.5, rtt_max_ms: 2.5, read: 2048 },
+      1,
+    ],
+    [
+      'keys under a header, some of them with text',
+      lines('Variable_name\tValue', 'Threads\t4', 'Compression\tOFF', 'Engine\tnone at all'),
+      { threads: 4 },
+      1,
+    ],
+    [
+      'an indented part for each thing',
+      times(
+        2,
+        (at) =>
+          `${at + 1}: eth${at}: <UP> mtu 1500\n    RX: bytes errors\n    ${at + 5} 1\n    TX packets ${at + 8}`,
+      ),
+      {
+        mtu: { eth0: 1500, eth1: 1500 },
+        rx_bytes: { eth0: 5, eth1: 6 },
+        rx_errors: { eth0: 1, eth1: 1 },
+        tx_packets: { eth0: 8, eth1: 9 },
+      },
+      2,
+    ],
+    [
+      'the same keys for each thing',
+      times(2, (at) => `processor : ${at}\nMHz : ${at + 5}\n`),
+      { mhz: { 0: 5, 1: 6 } },
+      2,
+    ],
+    ['the same keys for each person', times(2, (at) => `user: u${at}\njobs: ${at + 5}`), { jobs: 11 }, 2],
+  ])('with %s', givesFor);
+
+  test('is not made of a table of people', () => {
+    expect(init(`USER JOBS\n${times(9, (at) => `u${at} 2`)}`, 'run').values).toEqual({ jobs: 18, rows: 9 });
+  });
+});
