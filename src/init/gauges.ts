@@ -7,15 +7,19 @@ import { isUsableField, literal } from './names.js';
 import type { MetricDraft } from './rules.js';
 
 const MAX_LINE_LENGTH = 300;
-const NUMBER = String.raw`-?\d+(?:\.\d+)?`;
+const NUMBER = String.raw`-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?`;
+/** How the rules find a number. */
+const DIGITS = String.raw`-?[\d.]+`;
 const UNIT = String.raw`%| ?(?:[nuµm]?s|secs?|seconds|[kKMGT](?:i?B)?|B|bytes)\b`;
 const wordsUpTo = (most: number): string => String.raw`[A-Za-z][\w/-]*(?: [A-Za-z][\w/-]*){0,${most - 1}}`;
 
 const PAIR = /^\s*([^\s:=#][^:=]*?)\s*([:=])\s*(.*?)\s*$/;
-const SPACED_PAIR = /^\s*([A-Za-z][^\s:=]*)(\s)\s*(-?[\d.]+)\s*$/;
+const SPACED_PAIR = /^\s*([A-Za-z_][^\s:=]*)(\s)\s*(-?[\d.]+)\s*$/;
+/** As in `open files   (-n) 1024`. */
+const PADDED_PAIR = /^\s*([A-Za-z][^\d:=]*?(?:\)|\S(?=\s\s)))(\s)\s*(-?[\d.]+)\s*$/;
 /** What stands before the colon of a time in a row of a table. */
 const ROW_WITH_CLOCK = /(^|\s)\d+$/;
-const QUANTITY = new RegExp(String.raw`^(${NUMBER}|\d{1,3}(?:,\d{3})+)( ?[%a-zA-Zµ/]+)?(?: \(.*\))?$`);
+const QUANTITY = new RegExp(String.raw`^(${NUMBER})( ?[%a-zA-Zµ/]+)?(?: \[(\S+)\].*| \(.*\))?$`);
 
 /** What a whole line is about, as in `Tasks: 3 total`, `some avg10=0.5` and `RX packets 7`. */
 const TOPIC =
@@ -26,7 +30,7 @@ const CLAUSES = new RegExp(
     String.raw`(?<=^|[,;(]|\. )\s*(?<first>${NUMBER})(?<firstUnit>${UNIT})? +(?<after>${wordsUpTo(10)})(?=\s*(?:[,;:()]|\.\s|\.?$))`,
     // As in `inuse 5`, `load average: 0.1, 0.2` and `min/max = 1/2 ms`. But `up 57 min` will soon be `up 2 days`.
     String.raw`(?<![\w./-])(?<before>${wordsUpTo(6)}(?= ?[:=])|${wordsUpTo(2)})(?: ?[:=] *| +)` +
-      String.raw`(?<list>${NUMBER}(?:/${NUMBER}|, ${NUMBER}(?=,|$))*)(?<unit>${UNIT})?(?=[\s,;)]|\.?$)(?! min| hour| day)`,
+      String.raw`(?<list>${NUMBER}(?:/${NUMBER}|, ${NUMBER}(?=,|$))*)(?<unit>${UNIT})?(?=[\s,;)]|\.?$)(?! min| hour| day| /)`,
   ].join('|'),
   'g',
 );
@@ -39,9 +43,9 @@ interface Pair {
 }
 
 /** `key: value`, `key = value` or `key 12`. */
-export function pairIn(line: string): Pair | undefined {
+export function pairIn(line: string, spaced = SPACED_PAIR): Pair | undefined {
   const start = line.slice(0, MAX_LINE_LENGTH);
-  const [, key, mark = '', value = ''] = SPACED_PAIR.exec(start) ?? PAIR.exec(start) ?? [];
+  const [, key, mark = '', value = ''] = spaced.exec(start) ?? PAIR.exec(start) ?? [];
   if (key === undefined || ROW_WITH_CLOCK.test(key)) return undefined;
   const between = mark.trim() ? String.raw`\s*${mark}\s*` : String.raw`\s+`;
   return { key, between, quantity: QUANTITY.exec(value) };
@@ -56,7 +60,8 @@ interface Found {
   readonly after?: string;
 }
 
-function gaugeFor({ name, number, unit = '', before, after = '' }: Found): MetricDraft[] {
+function gaugeFor({ name, number: written, unit = '', before, after = '' }: Found): MetricDraft[] {
+  const number = written.replaceAll(',', '');
   if (!isUsableField(name) || !isPublicText(name)) return [];
   // The kernel's kB are 1,024 bytes, though anywhere else they would be read as 1,000.
   const isKernel = unit === ' kB';
@@ -64,8 +69,7 @@ function gaugeFor({ name, number, unit = '', before, after = '' }: Found): Metri
   const measure = withUnit ?? measureOf(columnOf(name, [unit === '%' ? `${number}%` : number]));
   if (!measure) return [];
   const { scale, note, unit: known } = valueKeys(measure);
-  const digits = number.includes(',') ? String.raw`[\d,]+` : String.raw`-?[\d.]+`;
-  const value = withUnit ? `(?<number>${digits}(?: ?[a-zA-Zµ]+)?)` : `(?<number>${digits})`;
+  const value = `(?<number>${DIGITS}${withUnit ? '(?: ?[a-zA-Zµ]+)?' : ''})`;
   const match = before + value + (after && !withUnit ? literal(unit) : '') + after;
   const units = isKernel ? { unit: 'Kbyte' } : { scale, unit: known, note };
   return [{ name, type: 'gauge', match, value: 'number', ...units }];
@@ -100,9 +104,11 @@ function amongWords(line: string): Found[] {
 
 /** The gauges for one line. */
 export function gaugesIn(line: string): MetricDraft[] {
-  const { key = '', between = '', quantity } = pairIn(line) ?? {};
-  const [, number, unit] = quantity ?? [];
-  const own = number ? [{ name: key, number, unit, before: String.raw`^\s*${literal(key)}${between}` }] : [];
+  const { key = '', between = '', quantity } = pairIn(line) ?? pairIn(line, PADDED_PAIR) ?? {};
+  const [, number, unit, bracketed] = quantity ?? [];
+  const before = String.raw`^\s*${literal(key).replace(/ {2,}/g, ' +')}${between}`;
+  const name = [key.replace(/\(-\w\)|, -\w(?=\))/, ''), bracketed ?? []].flat().join(' ').replace(/ +/g, ' ');
+  const own = number ? [{ name, number, unit, before }] : [];
   // As in `TCP: 3 (estab 1, closed 2)`.
   const hasMore = !number || /\(.*, /.test(quantity?.[0] ?? '');
   return [...own, ...(hasMore ? amongWords(line.slice(0, MAX_LINE_LENGTH).trimEnd()) : [])].flatMap(gaugeFor);
@@ -120,6 +126,20 @@ export function gaugesBelow(header: string, line: string): MetricDraft[] {
       before: String.raw`^\s*${literal(topic)}[^\n]*\s+${at > 0 ? String.raw`(?:\S+ +){${at}}` : ''}`,
     }),
   );
+}
+
+/** Where some numbers have commas between thousands, any of them may come to. */
+export function readingCommas(
+  lines: readonly string[],
+  gauges: readonly MetricDraft[],
+): readonly MetricDraft[] {
+  if (!lines.some((line) => /\d,\d{3}\b/.test(line))) return gauges;
+  return gauges.map((gauge, at) => ({
+    ...gauge,
+    match: gauge.match?.replace(`<number>${DIGITS}`, String.raw`<number>-?\d[\d.,]*`),
+    fields: { number: "$number.replaceAll(',', '')" },
+    note: gauge.note ?? (at === 0 ? 'commas' : undefined),
+  }));
 }
 
 /** Of gauges that would find the same number, the first. */

@@ -4,15 +4,16 @@ import { anyOf, distinctIn, isNumbered, type Column, type Table } from './column
 import { bestOf, shareOf } from './sample.js';
 
 export const LEVELS =
-  'trace|debug|info|notice|note|warn|warning|err|error|severe|crit|critical|alert|emerg|fatal|panic';
+  'silly|trace|debug|verbose|info|notice|note|warn|warning|err|error|severe|crit|critical|alert|emerg|fatal|panic';
 export const METHODS = 'GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS';
 const STATES = 'yes|no|up|down|unknown|ok|running|stopped|failed|active|inactive|enabled|disabled';
+const OPERATIONS = 'connect|disconnect|query|read|write|create|update|delete';
 
 const MAX_CATEGORIES = 100;
 const MAX_LABEL_LENGTH = 64;
 const MAX_KIND_WORDS = 3;
 const MAX_NAME_WORDS = 4;
-const KNOWN_VALUES = new RegExp(`^(?:${LEVELS}|${METHODS}|${STATES})$`, 'i');
+const KNOWN_VALUES = new RegExp(`^(?:${LEVELS}|${METHODS}|${STATES}|${OPERATIONS})$`, 'i');
 const A_STATE = new RegExp(`^(?:${STATES})$`, 'i');
 export const A_LEVEL = new RegExp(`^(?:${LEVELS})$`, 'i');
 /** Parts of addresses and ids. */

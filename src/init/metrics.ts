@@ -70,7 +70,7 @@ export function rulesForEvents(table: Table, keys: Rules['keys']): Rules {
     !level && !hasMessage(table) && !categories.some(({ words }) => words.some(anyOf('method status')));
   const measures = measuresIn(common, [time?.field, level?.name, ...categories.map(({ name }) => name)])
     // In a log, a number with neither a name nor a unit is most likely an id.
-    .filter(({ column, kind }) => !level || kind !== 'plain' || !isNumbered(column));
+    .filter(({ column, kind }) => !(level ?? categories[0]) || kind !== 'plain' || !isNumbered(column));
   const isReport = couldBeTotals && measures.some((measure) => !isOwn(measure) && onlyRises(measure.column));
   return {
     keys: { ...keys, time, fields: keys.fields ?? fields },
@@ -112,7 +112,7 @@ function onlyRises(column: Column): boolean {
   return rises && numbers.length >= MIN_RISING && distinctIn(column) > 1;
 }
 
-interface Readings {
+export interface Readings {
   readonly isState: boolean;
   /** How many times the sample shows each thing. */
   readonly times?: number;
@@ -132,7 +132,13 @@ export function rulesForReadings(
     (column) => column !== key && column.values.length === table.rows && !measureOf(column),
   );
   // Things that no label tells apart can be added up, if a run shows each once. The last row alone would mislead.
-  const isCrowd = !key && things > 1;
+  // So are those of a table that happens to have one row now.
+  const couldGrow =
+    isState &&
+    times === 1 &&
+    !isOneThing &&
+    table.columns.some((column) => !measureOf(column) && !isNumbered(column));
+  const isCrowd = !key && (things > 1 || couldGrow);
   const measures =
     isCrowd && (!isState || times > 1) ? [] : measuresIn(table, [time?.field, key?.field, category?.field]);
   const isShared = isState && times === 1 && key && isSharedKey(key);

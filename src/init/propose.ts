@@ -12,6 +12,7 @@ import { logfmt } from './shapes/logfmt.js';
 import { pairs, stanzas, summary } from './shapes/report.js';
 import { tablesWithHeaders } from './shapes/table.js';
 import { looseText, text } from './shapes/text.js';
+import { isEmptyTable } from './tables/layout.js';
 import { tryOn } from './trial.js';
 
 /** The stricter come first. */
@@ -59,6 +60,8 @@ interface Request {
 /** Throws an `UnusableSample` if no rules can be made. */
 export function propose(request: Request): Proposal {
   const sample = decodeSample(request.kind, request.bytes);
+  if (isEmptyTable(sample.filled))
+    throw new UnusableSample('has the header of a table, but no rows; try again once it has some');
   const fits = ({ draft }: Proposal): boolean => {
     const { fed, unfed } = tryOn(
       draft.toYaml('draft', { user: 'nobody', run: ['true'], start: { every: '1m' } }),

@@ -9,6 +9,7 @@ export const NOTES = {
   shifted:
     'This header does not have one word for each column, so a column goes by the word that has its place in the header.',
   bytes: 'The sample does not give the unit. This takes it for bytes; if it is not, change unit.',
+  commas: 'This takes a comma in a number to mark thousands, and not decimals.',
   counter: 'This only rose in the sample, so it is taken for a running total.',
 } as const;
 

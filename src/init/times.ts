@@ -36,6 +36,8 @@ export const STAMPS: readonly (readonly [regex: string, formats: readonly string
   [String.raw`\w{3} +\d+ ${CLOCK}`, ['syslog']],
   [String.raw`\d\d\.\d\d\.\d{4} ${CLOCK}`, withFraction('dd.MM.yyyy HH:mm:ss')],
   [String.raw`\d\d/\d\d/\d{4} ${CLOCK}`, ['dd/MM/yyyy HH:mm:ss', 'MM/dd/yyyy HH:mm:ss']],
+  [String.raw`20\d{6} ${CLOCK}`, withFraction('yyyyMMdd HH:mm:ss')],
+  [String.raw`\b\d{6} +${CLOCK}`, ['yyMMdd H:mm:ss']],
   [String.raw`(?<=^\[?)1\d{9}(?:\.\d+)?\b`, ['unix']],
   [String.raw`(?<=^[IWEF])\d{4} ${CLOCK}`, ['MMdd HH:mm:ss.SSS']],
 ];

@@ -95,6 +95,24 @@ describe('a table', () => {
       3,
     ],
     [
+      'a date above each reading',
+      times(2, (at) => `S${at ? 'un' : 'at'} Mar  ${at + 7} 12:00:00 UTC 2026\nDISK KB\nvda ${at + 1}`),
+      { kb: { vda: 2 } },
+      2,
+    ],
+    [
+      'a state, and more words in some rows',
+      lines('lo UP 127.0.0.1/8', 'eth0 DOWN', 'eth1 DOWN'),
+      { rows: { UP: 1, DOWN: 2 } },
+      3,
+    ],
+    [
+      'a name of two words that stands left of its cells',
+      lines('Send-Q Local Address', '5              a:80', '6              b:81'),
+      { send_q: 11, rows: 2 },
+      2,
+    ],
+    [
       'a second table, whose header has a word to spare',
       lines(
         'Linux 6.1 (host)',
@@ -137,6 +155,12 @@ describe('a table', () => {
     ],
   ])('with %s', givesFor);
 
+  test('in a log, beside one that comes only once, is followed', () => {
+    const disks = 'DISK KB\nvda 1\nvdb 2\n\n';
+    const { isState, values } = init(`${disks}PID RSS\n7 1\n8 2\n\n${disks}`);
+    expect([isState, values.kb]).toEqual([false, { vda: 1, vdb: 2 }]);
+  });
+
   test("passes over the next run's title and total, whose numbers differ", () => {
     const run = (pid, size) =>
       lines(`${pid}: shop`, 'Kbytes Mode', `${size} rw`, `${size} ro`, `${2 * size} total`);
@@ -157,6 +181,41 @@ describe('a report', () => {
       'lists, units and percentages',
       lines('3 sent, 10% loss', 'rtt min/max = 1.5/2.5 ms', 'read 2048 bytes (2.0 KiB)'),
       { sent: 3, loss: 10, rtt_min_ms: 1.5, rtt_max_ms: 2.5, read: 2048 },
+      1,
+    ],
+    ['commas between thousands', lines('Files: 7', 'Read: 1,234,567 bytes'), { files: 7, read: 1234567 }, 1],
+    [
+      'units in brackets',
+      lines('Time per request: 1.5 [ms] (mean)', 'Failed: 2'),
+      { time_per_request_ms: 1.5, failed: 2 },
+      1,
+    ],
+    [
+      'padding for a colon',
+      lines('open files   (-n) 20', 'stack size   (kbytes, -s) 8'),
+      { open_files: 20, stack_size_kbytes: 8 },
+      1,
+    ],
+    [
+      'a number before each name',
+      lines(
+        '2 disks',
+        '3 partitions',
+        ...times(7, (at) => `0 reads ${'abcdefg'[at]}x`)
+          .trim()
+          .split('\n'),
+      ),
+      { disks: 2, partitions: 3 },
+      1,
+    ],
+    [
+      'times among its lines',
+      lines(
+        'File: a',
+        'Size: 9  Blocks: 8',
+        ...['Access', 'Modify', 'Change'].map((key) => `${key}: 2026-03-01 12:00:00`),
+      ),
+      { size: 9, blocks: 8 },
       1,
     ],
     [
@@ -188,6 +247,11 @@ describe('a report', () => {
     ],
     ['the same keys for each person', times(2, (at) => `user: u${at}\njobs: ${at + 5}`), { jobs: 11 }, 2],
   ])('with %s', givesFor);
+
+  test('that has commas reads a number which has since gained one', () => {
+    const { yaml } = init('Files: 7\nRead: 1,000\n', 'run');
+    expect(valuesOf(tryOn(yaml, Buffer.from('Files: 1,007\n')))).toEqual({ files: 1007 });
+  });
 
   test('is not made of a table of people', () => {
     expect(init(`USER JOBS\n${times(9, (at) => `u${at} 2`)}`, 'run').values).toEqual({ jobs: 18, rows: 9 });

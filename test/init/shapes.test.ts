@@ -172,6 +172,12 @@ describe('free text', () => {
       { records: 2 },
     ],
     [
+      'a banner above its first time',
+      `shop 1.2\nready\n260301 12:00:00 a\n${times(30, () => '  b')}`,
+      { records: 2 },
+    ],
+    ['a level with a number', 'debug1: a\ndebug2: b\nplain\n', { records: { debug: 2, none: 1 } }],
+    [
       'neither time nor level',
       'cache: skipping a\ncache: cleaning b\n  and c\ncache: failed\n',
       { records: 3, events: { skipping: 1, cleaning: 1, failed: 1 }, problems: 1 },
@@ -277,6 +283,7 @@ test.each([
   [Buffer.from('\ufefflevel=info a=1\n', 'utf16le'), 'is UTF-16'],
   ['a,b\r1,2\r', 'CR alone'],
   ['It was late, and the road was long.\nNobody came.\nThe 2 of them, tired, went home.\n', 'has no shape'],
+  ['Routes\nDestination   Gateway   Metric\n', 'no rows'],
   ['apple\npear\nplum\n', 'has no shape'],
 ])('unusable sample %# gets a message that says why', (sample, message) => {
   for (const kind of ['file', 'run']) expect(() => init(sample, kind)).toThrow(message);

@@ -5,7 +5,7 @@ import { measureOf } from '../measures.js';
 import { rulesForEvents, rulesForReadings } from '../metrics.js';
 import { madeDistinct } from '../names.js';
 import type { Rules } from '../rules.js';
-import { commonest, shareOf, type Sample } from '../sample.js';
+import { bestOf, commonest, shareOf, type Sample } from '../sample.js';
 import { splitAtBlanks } from '../tables/cells.js';
 import { MAX_WIDTH } from '../tables/layout.js';
 import { epochFormat } from '../times.js';
@@ -48,16 +48,24 @@ export function tableWithoutHeader({ filled, kind }: Sample): Rules | undefined 
     width > MAX_WIDTH ||
     isSentence ||
     titles < 0 ||
+    filled.slice(0, titles).some((line) => /^\s*\d+\s/.test(line)) ||
     titles > widths.length / 2 ||
     shareOf(widths, (each) => each >= width) < 0.9 ||
-    shareOf(widths, (each) => each === width) < 0.7
+    shareOf(widths, (each) => each === width) < 0.6
   )
     return undefined;
   const rows = filled.slice(titles);
-  const numbered = splitAtBlanks(rows, numberedNames(width));
-  const columns = kind === 'run' ? namesFor(numbered) : namesInLog(numbered);
-  const table = splitAtBlanks(rows, columns);
-  if (!table.columns.some(measureOf) && categoryColumns(table).length === 0) return undefined;
+  // The last column takes the rest of the line, which may spoil it.
+  const readings = [width, width + 1].map((count) => {
+    const numbered = splitAtBlanks(rows, numberedNames(count));
+    const columns = kind === 'run' ? namesFor(numbered) : namesInLog(numbered);
+    const table = splitAtBlanks(rows, columns);
+    const whole = { ...table, columns: table.columns.slice(0, width) };
+    return { columns, table, useful: whole.columns.filter(measureOf).length + categoryColumns(whole).length };
+  });
+  const best = bestOf(readings, ({ useful }) => useful);
+  if (!best?.useful) return undefined;
+  const { columns, table } = best;
   const keys = { skip: titles > 0 ? { rows: titles } : undefined, format: 'columns', columns } as const;
   return kind === 'run' ? rulesForReadings(table, keys, { isState: true }) : rulesForEvents(table, keys);
 }

@@ -1,6 +1,6 @@
 // A report describes one thing in many lines, so it is one record, as a JSON document is. Each number in it is a gauge.
 import { columnOf } from '../columns.js';
-import { gaugesBelow, gaugesIn, pairIn, withoutRepeats } from '../gauges.js';
+import { gaugesBelow, gaugesIn, pairIn, readingCommas, withoutRepeats } from '../gauges.js';
 import { isPublicText, keyColumn, privateRows } from '../labels.js';
 import { isUsableField, labelName, literal } from '../names.js';
 import type { MetricDraft, Rules } from '../rules.js';
@@ -35,13 +35,13 @@ function gaugesByLine(lines: readonly string[]): MetricDraft[][] {
 }
 
 /** For a record of several lines, in which `^` has to find each of them. */
-const forRecord = (gauges: readonly MetricDraft[]): MetricDraft[] =>
-  withoutRepeats(gauges)
+const forRecord = (lines: readonly string[]): MetricDraft[] =>
+  readingCommas(lines, withoutRepeats(gaugesByLine(lines).flat()))
     .slice(0, MAX_GAUGES)
     .map((gauge) => ({ ...gauge, match: gauge.match?.replace(/^\^/, '(?m)^') }));
 
 function labelledGauges(between: string, hasSizes: boolean): MetricDraft[] {
-  const pair = String.raw`^\s*(?<name>[A-Za-z][\w.\/()-]*(?: [\w.\/()-]+){0,4})${between}(?<number>-?\d+(?:\.\d+)?)`;
+  const pair = String.raw`^\s*(?<name>[A-Za-z_][\w.\/()-]*(?: [\w.\/()-]+){0,4})${between}(?<number>-?\d+(?:\.\d+)?)`;
   const gauge = (name: string, ending: string): MetricDraft => ({
     name,
     type: 'gauge',
@@ -57,12 +57,13 @@ export function pairs({ filled, kind }: Sample): Rules | undefined {
   const lines = filled.filter((line) => !line.startsWith('#') && !KEY_AND_VALUE.test(line));
   const found = lines.flatMap((line) => pairIn(line) ?? []);
   const numeric = found.filter(({ quantity }) => quantity);
-  const isListed = KEY_AND_VALUE.test(filled[0] ?? '');
-  if ((!isListed && found.length < 0.7 * lines.length) || numeric.length < 0.15 * lines.length)
-    return undefined;
-  // Under any other header, the first column could hold the names of people.
-  const hasHeader = !pairIn(lines[0] ?? '') && numeric.every(({ between }) => between.endsWith('+'));
-  if (hasHeader && !isListed && !HEADING.test(lines[0] ?? '')) return undefined;
+  if (numeric.length === 0 || numeric.length < 0.15 * lines.length) return undefined;
+  // With only blanks between them, text is not known for a pair. And under a header, the keys could be people.
+  const isList = numeric.every(({ between }) => between.endsWith('+'))
+    ? KEY_AND_VALUE.test(filled[0] ?? '') ||
+      ((pairIn(lines[0] ?? '') ?? HEADING.test(lines[0] ?? '')) && numeric.length >= 0.4 * lines.length)
+    : found.length >= 0.7 * lines.length;
+  if (!isList) return undefined;
 
   const keys = [...new Set(numeric.map(({ key }) => key))];
   const isState = kind === 'run' || (kind === 'file' && keys.length > numeric.length / 2);
@@ -74,17 +75,21 @@ export function pairs({ filled, kind }: Sample): Rules | undefined {
   const metrics =
     keys.length > MAX_NAMED && keys.every(isPublicText)
       ? labelledGauges(numeric[0]?.between ?? '', hasSizes)
-      : forRecord(gaugesByLine(lines).flat());
+      : forRecord(lines);
   return metrics.length > 0 ? { keys: { multiline: 'all' }, metrics, isState } : undefined;
 }
 
 /** Lines in which words name the numbers beside them, as `uptime` prints. */
 export function summary({ filled, kind }: Sample): Rules | undefined {
   if (kind !== 'run' || filled.length > MAX_LINES) return undefined;
-  const byLine = gaugesByLine(filled);
-  const { length } = byLine.filter((gauges) => gauges.length > 0);
-  if (length < 0.4 * filled.filter((line) => !HEADING.test(line)).length || length === 0) return undefined;
-  return { keys: { multiline: 'all' }, metrics: forRecord(byLine.flat()), isState: true };
+  const { length } = gaugesByLine(filled).filter((gauges) => gauges.length > 0);
+  // Prose has a number here and there too, but seldom after a colon.
+  const isReport =
+    length >= 0.4 * filled.filter((line) => !HEADING.test(line)).length ||
+    [...filled.join('\n').matchAll(/\w: +\d+(\.\d+)?(\s|$)/g)].length > 1;
+  return isReport && length > 0
+    ? { keys: { multiline: 'all' }, metrics: forRecord(filled), isState: true }
+    : undefined;
 }
 
 /** A report for each of several things. Each begins with the same key, or with a line that is not indented. */
@@ -104,9 +109,7 @@ export function stanzas({ filled, kind }: Sample): Rules | undefined {
     return undefined;
   const [own = [], next = own] = blocks
     .slice(0, 2)
-    .map(([head = '', ...rest]) =>
-      forRecord(gaugesByLine([head.replace(LEADING_NAME, ' '), ...rest]).flat()),
-    );
+    .map(([head = '', ...rest]) => forRecord([head.replace(LEADING_NAME, ' '), ...rest]));
   if (shareOf(own, ({ name }) => next.some((gauge) => gauge.name === name)) < 0.6) return undefined;
 
   const label = pair ? labelName(pair.key) : 'name';

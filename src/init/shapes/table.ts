@@ -3,7 +3,7 @@ import { columnOf, distinctIn, type Table } from '../columns.js';
 import { gaugesIn, withoutRepeats } from '../gauges.js';
 import { categoryColumns, keyColumn } from '../labels.js';
 import { measureOf } from '../measures.js';
-import { rulesForReadings } from '../metrics.js';
+import { rulesForReadings, type Readings } from '../metrics.js';
 import { isUsableField } from '../names.js';
 import type { MetricDraft, Rules } from '../rules.js';
 import type { Sample, SampleKind } from '../sample.js';
@@ -36,9 +36,12 @@ export function tablesWithHeaders({ lines, filled, kind }: Sample, least: number
     ...parts.map(({ regex }) => regex.source),
     ...patternsFor(dressing, [...parts.flatMap(({ rows }) => rows), ...remarks]),
   ].join('|');
-  return parts.length + remarks.length > 1
-    ? severalTables(layout, header, kind)
-    : oneTable(first, header, kind, filled.indexOf(first.rows[0] ?? ''));
+  const rules =
+    parts.length + remarks.length > 1
+      ? severalTables(layout, header, kind)
+      : oneTable(first, header, kind, filled.indexOf(first.rows[0] ?? ''));
+  // A log in columns, with no number to show, is better read as text.
+  return rules.isState || rules.metrics.some(({ value }) => value) ? rules : undefined;
 }
 
 /** Whether a table has a column that matters which the other reading of it gets wrong, and no fewer of numbers. */
@@ -60,14 +63,18 @@ function oneTable(part: Part, header: string, kind: SampleKind, linesAbove: numb
   const keys = { ...(isApart ? { skip: { rows: linesAbove } } : { header }), format: 'columns' } as const;
   const aligned = splitAligned(part);
   if (aligned && readsBetter(aligned.table, table))
-    return rulesFor(part, aligned.table, kind, { ...keys, columns: ['row'], match: aligned.match });
+    return rulesFor(
+      aligned.table,
+      { ...keys, columns: ['row'], match: aligned.match },
+      timingOf(part, aligned.table, kind),
+    );
   const namesItself = !isApart && !isRuler(part.below) && names.join() === wordsOf(part.header).join();
-  return rulesFor(part, table, kind, { ...keys, columns: namesItself ? undefined : names });
+  return rulesFor(table, { ...keys, columns: namesItself ? undefined : names }, timingOf(part, table, kind));
 }
 
 /** The rules can name the columns of only one table, so here each header names its own, word by word. */
 function severalTables({ parts, remarks }: Layout, header: string, kind: SampleKind): Rules {
-  const each = parts.map((part) => {
+  const tables = parts.map((part) => {
     const [words, names] = [wordsOf(part.header), namesIn(part)];
     const topic = words[0]?.endsWith(':') ? words[0] : undefined;
     const { rows, columns } = splitAtBlanks(part.rows, names);
@@ -76,7 +83,12 @@ function severalTables({ parts, remarks }: Layout, header: string, kind: SampleK
       const isFound = words.indexOf(field) === names.indexOf(name) && isUsableField(field) && name !== topic;
       return isFound ? [{ ...columnOf(topic ? `${topic} ${name}` : name, values), field }] : [];
     });
-    const rules = rulesFor(part, { rows, columns: kept }, kind, {});
+    const table = { rows, columns: kept };
+    return { part, table, words, names };
+  });
+  const isState = tables.every(({ part, table }) => timingOf(part, table, kind).isState);
+  const each = tables.map(({ part, table, words, names }) => {
+    const rules = rulesFor(table, {}, { ...timingOf(part, table, kind), isState });
     const elsewhere = new Set(parts.flatMap((other) => (other === part ? [] : wordsOf(other.header))));
     const own = words
       .slice(0, names.length)
@@ -95,23 +107,23 @@ function severalTables({ parts, remarks }: Layout, header: string, kind: SampleK
   return {
     keys: { header, format: 'columns' },
     metrics: [...withoutRepeats(remarks.flatMap(gaugesIn)), ...each.flatMap(({ metrics }) => metrics)],
-    isState: each.every(({ isState }) => isState),
+    isState,
     fields: each.flatMap(({ fields = [] }) => fields),
   };
 }
 
-function rulesFor(part: Part, table: Table, kind: SampleKind, keys: Rules['keys']): Rules {
+function timingOf(part: Part, table: Table, kind: SampleKind): Readings {
   const clock = table.columns.slice(0, 2).find(({ values }) => /^\d[\d-]*T?\d*:\d\d:/.test(values[0] ?? ''));
   const isOneRowEachTime = table.columns.every(measureOf) || (kind === 'stream' && part.times === 1);
   const times = clock ? distinctIn(clock) : isOneRowEachTime ? table.rows : part.times;
-  const isState = kind === 'run' || (kind === 'file' && times === 1 && !clock);
-  const rules = rulesForReadings(table, keys, { isState, times });
-  const blocks = table.columns.find(({ name }) => /^(1K|1024)-blocks$/.test(name));
-  return blocks ? inKilobytes(rules, blocks.name) : rules;
+  return { isState: kind === 'run' || (kind === 'file' && times === 1 && !clock), times };
 }
 
-/** df names its unit once, in the first of three columns. */
-function inKilobytes(rules: Rules, first: string): Rules {
+function rulesFor(table: Table, keys: Rules['keys'], readings: Readings): Rules {
+  const rules = rulesForReadings(table, keys, readings);
+  // df names its unit once, in the first of three columns.
+  const first = table.columns.find(({ name }) => /^(1K|1024)-blocks$/.test(name))?.name;
+  if (!first) return rules;
   const isSize = (name: string): boolean => name === first || /^(Used|Avail)/.test(name);
   return {
     ...rules,

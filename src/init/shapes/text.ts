@@ -12,6 +12,7 @@ import { leavesOf } from './json.js';
 import { logfmtRow } from './logfmt.js';
 
 const MAX_LINE_LENGTH = 4096;
+const MAX_BANNER_LINES = 10;
 const NEARLY_ALL = 0.95;
 
 const ANY_PREFIX = String.raw`[^\n]{1,80}?`;
@@ -29,7 +30,7 @@ const PLACED_LEVELS = [
 /** Elsewhere, only the usual words are. */
 const LOOSE_LEVELS = [
   new RegExp(String.raw`\b(?:${LEVELS.toUpperCase()})\b`),
-  new RegExp(String.raw`(?<=[[<=])(?:${LEVELS})\b|\b(?:${LEVELS})(?=:)`, 'i'),
+  new RegExp(String.raw`(?<=[[<=])(?:${LEVELS})\b|\b(?:${LEVELS})(?=\d?:)`, 'i'),
   new RegExp(String.raw`\b(?:${LEVELS})\b`, 'i'),
 ];
 const JSON_AT_END = String.raw`[^{]*(?<json>\{.*\})\s*$`;
@@ -68,7 +69,12 @@ function startOf(lines: readonly string[]): Start | undefined {
 
 /** Lines of free text with a time, a level or both. */
 export function text(sample: Sample): Rules | undefined {
-  return rulesForText(sample, startOf(linesOf(sample)));
+  const lines = linesOf(sample);
+  const start = startOf(lines);
+  // A command's report may mention a few times. Its log would begin with one, or with one line of title.
+  const isReport =
+    sample.kind === 'run' && start && !lines.slice(0, 2).some((line) => new RegExp(start.regex).test(line));
+  return isReport ? undefined : rulesForText(sample, start);
 }
 
 /** A log that has a time only where each long entry begins, or that has only lines such as `name: what happened`. */
@@ -77,9 +83,11 @@ export function looseText(sample: Sample): Rules | undefined {
   const lines = linesOf(sample);
   const [first = ''] = lines;
   const caption = /^[A-Za-z][A-Za-z -]{0,30}: +(?=\d)/.exec(first)?.[0];
-  const start = datedStarts([caption ? literal(caption) : ANY_PREFIX]).find(({ regex }) =>
-    new RegExp(regex).test(first),
-  );
+  const fitting = (prefix: string, top: readonly string[]): Start | undefined =>
+    datedStarts([prefix]).find(({ regex }) => top.some((line) => new RegExp(regex).test(line)));
+  const start =
+    fitting(caption ? literal(caption) : ANY_PREFIX, [first]) ??
+    fitting('', lines.slice(0, MAX_BANNER_LINES));
   if (start) return rulesForText(sample, start);
   const firsts = lines.filter((line) => /^\S/.test(line));
   const isLog = shareOf(firsts, (line) => /^\S+: \S/.test(line)) >= 0.6 && eventCount(firsts);
@@ -144,7 +152,8 @@ function rulesForText(sample: Sample, start: Start | undefined): Rules | undefin
   const rules = rulesForEvents(tableOf(rows), {
     multiline:
       (isJoined || sample.lines.length > lines.length + 1) && start ? { start: start.regex } : undefined,
-    match: match === '^' ? undefined : match,
+    // What a program writes as it starts, above its first time, is a record too.
+    match: match === '^' ? undefined : begins.test(lines[0] ?? '') ? match : `${match}|^`,
     format: hasJson ? 'json' : hasPairs ? 'logfmt' : undefined,
     parse: hasJson ? 'json' : undefined,
     time: format ? { field: 'time', format } : undefined,

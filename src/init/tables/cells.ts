@@ -34,14 +34,18 @@ export function namesIn({ header, above, rows }: Part): string[] {
   const rowNameEnd = /^\s*\S+/.exec(first)?.[0].length ?? Infinity;
   const names = width > words.length && rowNameEnd < (words[0]?.index ?? 0) ? ['name'] : [];
   const hasRepeats = new Set(words.map(([word]) => word)).size < words.length;
+  const startOf = (at: number): number => words[at]?.index ?? 0;
+  const adjoins = (at: number): boolean => at > 0 && /^\S $/.test(header.slice(startOf(at) - 2, startOf(at)));
+  const isBare = (at: number): boolean =>
+    rows.every((row) => !row.slice(startOf(at), startOf(at) + (words[at]?.[0].length ?? 0)).trim());
   let spare = words.length - width;
   words.forEach(({ 0: word, index }, at) => {
-    const isAdjoining = at > 0 && /^\S $/.test(header.slice(index - 2, index));
-    // A cell runs through the gap between the two words, or none stands below the second.
+    // A cell runs through the gap between the two words, or a word with no cell below it leans on its neighbour.
     const isOneCell =
       rows.some((row) => /^\S\S$/.test(row.slice(index - 1, index + 1))) ||
-      rows.every((row) => !row.slice(index, index + word.length).trim());
-    const joins = spare > 0 && isAdjoining && (isOneCell || (word === 'on' && at === words.length - 1));
+      (isBare(at - 1) && !names.at(-1)?.includes(' ')) ||
+      (isBare(at) && !adjoins(at + 1));
+    const joins = spare > 0 && adjoins(at) && (isOneCell || (word === 'on' && at === words.length - 1));
     if (joins) spare--;
     // vmstat's `id` is no id.
     const name = CLOCK.test(word) ? 'time' : word === 'id' && names.at(-1) === 'sy' ? 'idle' : word;

@@ -10,6 +10,8 @@ const MAX_TABLES = 20;
 const MAX_PATTERN_WORDS = 8;
 export const CLOCK = /^(\d\d?:\d\d:\d\d|[AP]M)$/;
 const TOTAL = /^\s*(totals?|sum):?\s|\stotal\s*$/i;
+/** A line with only the time, as from `date; df` and `iostat -t`. */
+const DATE = /^\W*(\w{3} \w{3} +\d+|\d+[/-]\d+[/-]\d+)[ T]\d\d:\d\d:\d\d\S*( [A-Z]+)?( \d{4})?$/;
 
 export interface Part {
   readonly header: string;
@@ -58,7 +60,17 @@ function startsTable(line: string, later: readonly string[], open: Part | undefi
       isRuler(open.below) ||
       wordsOf(line).length === wordsOf(open.rows.at(-1) ?? '').length);
   const isNamed = /^\s*\S+:\s/.test(line);
-  return (!isRow || isNamed) && !isHeader(next) && 2 * wordsOf(next).length >= wordsOf(line).length;
+  const [width, nextWidth] = [wordsOf(line).length, wordsOf(next).length];
+  // A few words above a longer line are a title, unless they are spaced out to stand over columns.
+  const fits = 2 * nextWidth >= width && (nextWidth <= width + 1 || width > 4 || /\s\s|\t/.test(line));
+  return (!isRow || isNamed) && fits && !isHeader(next);
+}
+
+/** Whether there is only a header, whose names are spaced out, and perhaps a title above it. */
+export function isEmptyTable([first = '', ...rest]: readonly string[]): boolean {
+  const isBareHeader = (line: string): boolean => isHeader(line) && /\S\s\s+\S.*\S\s\s+\S/.test(line);
+  const headers = isBareHeader(first) || rest.length === 0 ? [first, ...rest] : rest;
+  return headers.every(isBareHeader) && new Set(headers.map((line) => wordsOf(line).at(-1))).size === 1;
 }
 
 /** A regex for a header, without the time that some begin with. */
@@ -86,16 +98,13 @@ export function layoutOf(lines: readonly string[]): Layout | undefined {
       if (open?.rows.length) open = undefined;
     } else if (known) {
       (open = known).times++;
-    } else if (isRuler(line)) {
+    } else if (isRuler(line) || DATE.test(line)) {
       dressing.push(line);
     } else if (startsTable(line, later, open)) {
-      if (
-        parts.push((open = { header: line, regex: headerRegex(line), above, below, rows: [], times: 1 })) >
-        MAX_TABLES
-      )
-        return undefined;
+      if (parts.length === MAX_TABLES) return undefined;
+      parts.push((open = { header: line, regex: headerRegex(line), above, below, rows: [], times: 1 }));
     } else if (open) {
-      const isLast = open.rows.length > 0 && (isBlank(below) || isRuler(below));
+      const isLast = open.rows.length > 0 && (isBlank(below) || isRuler(below) || DATE.test(below));
       const isTotal = isLast && (TOTAL.test(line) || isRuler(above));
       const isTitle = !/\d/.test(line) && startsTable(below, later.slice(1), open);
       (isTotal || isTitle ? dressing : open.rows).push(line);
@@ -114,11 +123,11 @@ export function patternsFor(dressing: readonly string[], rows: readonly string[]
     if (patterns.some((pattern) => new RegExp(pattern).test(line))) continue;
     const words = wordsOf(line).slice(0, MAX_PATTERN_WORDS);
     const sources = words.map((word) => (/\d/.test(word) ? String.raw`\S+` : literal(word)));
-    // Numbers change from run to run, so it takes at least one word without any.
+    // Numbers change from run to run, so a start has to end in a word without any.
     const starts = words.flatMap((word, at) =>
       /\d/.test(word) ? [] : String.raw`^\s*${sources.slice(0, at + 1).join(String.raw`\s+`)}(\s|$)`,
     );
-    const pattern = [String.raw`^\W+$`, String.raw`\stotal$`, ...starts].find((source) => {
+    const pattern = [String.raw`^\W+$`, String.raw`\stotal$`, DATE.source, ...starts].find((source) => {
       const regex = new RegExp(source);
       return regex.test(line) && !rows.some((row) => regex.test(row));
     });
