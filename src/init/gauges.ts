@@ -5,13 +5,14 @@ import { isPublicText } from './labels.js';
 import { isNumber, measureOf, valueKeys } from './measures.js';
 import { isUsableField, literal } from './names.js';
 import type { MetricDraft } from './rules.js';
+import { MONTHS } from './times.js';
 
 const MAX_LINE_LENGTH = 300;
 const NUMBER = String.raw`-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?`;
 /** How the rules find a number. */
 const DIGITS = String.raw`-?[\d.]+`;
 const UNIT = String.raw`%| ?(?:[nuµm]?s|secs?|seconds|[kKMGT](?:i?B)?|B|bytes)\b`;
-const wordsUpTo = (most: number): string => String.raw`[A-Za-z][\w/-]*(?: [A-Za-z][\w/-]*){0,${most - 1}}`;
+const wordsUpTo = (most: number): string => String.raw`[A-Za-z][\w/%-]*(?: [A-Za-z][\w/%-]*){0,${most - 1}}`;
 
 const PAIR = /^\s*([^\s:=#][^:=]*?)\s*([:=])\s*(.*?)\s*$/;
 const SPACED_PAIR = /^\s*([A-Za-z_][^\s:=]*)(\s)\s*(-?[\d.]+)\s*$/;
@@ -19,11 +20,11 @@ const SPACED_PAIR = /^\s*([A-Za-z_][^\s:=]*)(\s)\s*(-?[\d.]+)\s*$/;
 const PADDED_PAIR = /^\s*([A-Za-z][^\d:=]*?(?:\)|\S(?=\s\s)))(\s)\s*(-?[\d.]+)\s*$/;
 /** What stands before the colon of a time in a row of a table. */
 const ROW_WITH_CLOCK = /(^|\s)\d+$/;
-const QUANTITY = new RegExp(String.raw`^(${NUMBER})( ?[%a-zA-Zµ/]+)?(?: \[(\S+)\].*| \(.*\))?$`);
+const QUANTITY = new RegExp(String.raw`^(${NUMBER})( ?[%a-zA-Zµ/]+)?(?: \[(\S+)\].*| \(.*\)| / \d.*)?$`);
 
 /** What a whole line is about, as in `Tasks: 3 total`, `some avg10=0.5` and `RX packets 7`. */
 const TOPIC =
-  /^\s*([A-Za-z%][\w ()-]{0,24}?)(?<! \d+)(?: *:\s+(?![\s\d.]+(?:\s\s|,|$))| (?=\w+=)|(?<=\b[RT]X) )/;
+  /^\s*([A-Za-z%][\w ()|-]{0,24}?)(?<! \d+)(?: *:\s+(?![\s\d.]+(?:\s\s|,|$))|[ :](?=\w+=)|(?<=\b[RT]X) )/;
 const CLAUSES = new RegExp(
   [
     // As in `2 users` and `512 K free memory`.
@@ -34,6 +35,9 @@ const CLAUSES = new RegExp(
   ].join('|'),
   'g',
 );
+/** It names nothing, as in `bytes 2048 (2.0 KiB)` and `2 sec 128 KBytes`. */
+const ONLY_A_UNIT = /^([kKMGT](i?B|Bytes|bits\/sec)?|B|sec)$/;
+const BEFORE_DATE = new RegExp(String.raw`\b(${MONTHS}|UTC|GMT)$`);
 
 interface Pair {
   readonly key: string;
@@ -46,7 +50,7 @@ interface Pair {
 export function pairIn(line: string, spaced = SPACED_PAIR): Pair | undefined {
   const start = line.slice(0, MAX_LINE_LENGTH);
   const [, key, mark = '', value = ''] = spaced.exec(start) ?? PAIR.exec(start) ?? [];
-  if (key === undefined || ROW_WITH_CLOCK.test(key)) return undefined;
+  if (key === undefined || ROW_WITH_CLOCK.test(key) || key.includes(' / ')) return undefined;
   const between = mark.trim() ? String.raw`\s*${mark}\s*` : String.raw`\s+`;
   return { key, between, quantity: QUANTITY.exec(value) };
 }
@@ -81,8 +85,7 @@ function amongWords(line: string): Found[] {
   const named = (...words: string[]): string => [topic, ...words].filter(Boolean).join(' ');
   return [...line.slice(lead.length).matchAll(CLAUSES)].flatMap(({ groups = {} }): Found[] => {
     const { first, firstUnit, after = '', before = '', list = '', unit = '' } = groups;
-    // As in `bytes 2048 (2.0 KiB)`, which only says the number before it again.
-    if (/^([kKMGT](i?B)?|B)$/.test(after)) return [];
+    if (ONLY_A_UNIT.test(after || before) || BEFORE_DATE.test(before)) return [];
     if (first !== undefined) {
       const plural = after.replace(/\buser$/, 'users');
       const ending = String.raw` +${literal(plural).replace(/(?<=\w{3})s\b/g, 's?')}(?! ?\w)`;
@@ -94,7 +97,11 @@ function amongWords(line: string): Found[] {
     // Only the last of a list has the unit, so the names of all take it.
     const isList = numbers.length > 1;
     return numbers.map((number, at) => ({
-      name: named(stem, (names.length === numbers.length && names[at]) || parts, isList ? unit.trim() : ''),
+      name: named(
+        stem,
+        (names.length === numbers.length && names[at]) || parts,
+        isList ? unit.replace(/\W/, '') : '',
+      ),
       number,
       unit: isList ? '' : unit,
       before: String.raw`${start}\b${literal(before)}[:= ]+${at > 0 ? String.raw`(?:[\d.]+[/, ]+){${at}}` : ''}`,

@@ -110,7 +110,9 @@ function namesThings({ name, words, values, given }: Column): boolean {
 
 /** The field that tells apart the rows of one reading, of which there are `things`. */
 export function keyColumn({ rows, columns }: Table, things: number): Column | undefined {
-  const texts = columns.filter(namesThings);
+  const texts = columns.filter(
+    (column) => namesThings(column) && !(isNumbered(column) && rows > 9 && distinctIn(column) === 1),
+  );
   // Without a header, one of several columns of words is as likely to be an owner as anything.
   const candidates = texts.filter(
     (column) =>

@@ -10,7 +10,12 @@ const PHRASES = {
   duration: String.raw`(?<![\w.])(?<duration>\d+(?:\.\d+)? ?(?:ns|us|µs|ms|s|sec|seconds))\b`,
   size: String.raw`(?<![\w.])(?<size>\d+(?:\.\d+)? ?(?:bytes|[kKMG]i?B))\b(?!/s)`,
 };
-const REQUEST = String.raw`"(?<method>${METHODS}) [^"]*" (?<status>\d{3})\b`;
+/** The first that many lines fit is used. */
+const REQUESTS = [
+  { match: String.raw`"(?<method>${METHODS}) [^"]*" (?<status>\d{3})\b`, by: ['method', 'status'] },
+  { match: String.raw`\b(?<status>[1-5]\d\d) \d+ (?<method>${METHODS}) `, by: ['method', 'status'] },
+  { match: String.raw`\b(?<method>${METHODS}) `, by: ['method'] },
+];
 /** Only these can be labels, since any other word of a message could be someone's name. */
 const VERBS = `
   start stop restart reload exit finish complete succeed fail retry skip run connect disconnect accept reject open close
@@ -35,12 +40,13 @@ export function eventCount(messages: readonly string[]): MetricDraft | undefined
 
 /** Times, sizes and HTTP requests, where many messages mention one. */
 export function phraseMetrics(lines: readonly string[]): MetricDraft[] {
-  const isCommon = (found: readonly string[]): boolean => found.length >= 0.2 * lines.length;
+  const isCommon = (found: readonly string[]): boolean =>
+    found.length >= 0.2 * lines.length && (found.length > 1 || lines.length < 3);
   const quantities = Object.entries(PHRASES).flatMap(([name, match]) => {
     const found = groupsIn(lines, match, name);
     const measure = isCommon(found) ? measureOf(columnOf(name, found)) : undefined;
     return measure ? metricsForEvents(measure).map((metric) => ({ ...metric, match })) : [];
   });
-  const requests: MetricDraft = { name: 'requests', type: 'count', match: REQUEST, by: ['method', 'status'] };
-  return isCommon(groupsIn(lines, REQUEST, 'status')) ? [requests, ...quantities] : quantities;
+  const requests = REQUESTS.find(({ match }) => isCommon(groupsIn(lines, match, 'method')));
+  return requests ? [{ name: 'requests', type: 'count', ...requests }, ...quantities] : quantities;
 }

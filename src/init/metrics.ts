@@ -10,7 +10,7 @@ import {
   levelColumn,
   privateRows,
 } from './labels.js';
-import { histogramOf, measureOf, valueKeys, type Measure } from './measures.js';
+import { histogramOf, isNumber, measureOf, valueKeys, type Measure } from './measures.js';
 import { expressionFor, labelName } from './names.js';
 import type { MetricDraft, Rules } from './rules.js';
 import type { SampleKind } from './sample.js';
@@ -129,7 +129,7 @@ export function rulesForReadings(
   const time = isState ? undefined : timeKey(table.columns);
   const key = isOneThing ? undefined : keyColumn(table, things);
   const category = categoryColumns(table).find(
-    (column) => column !== key && column.values.length === table.rows && !measureOf(column),
+    (column) => column !== key && column.values.length === table.rows && !column.given.every(isNumber),
   );
   // Things that no label tells apart can be added up, if a run shows each once. The last row alone would mislead.
   // So are those of a table that happens to have one row now.

@@ -47,6 +47,10 @@ export function expressionFor(field: string): string {
   return /^[A-Za-z]\w*$/.test(field) ? `$${field}` : `field(${JSON.stringify(field)})`;
 }
 
+/** For the key `columns`, which takes no name twice. */
+export const columnNames = (names: readonly string[]): string[] =>
+  madeDistinct(names.map((name) => (isUsableField(name) ? name : 'column')));
+
 /** Numbers the names that come again. */
 export function madeDistinct(names: readonly string[]): string[] {
   const taken = new Set<string>();

@@ -4,6 +4,7 @@ import { anyOf, type Column } from './columns.js';
 import { bestOf, shareOf } from './sample.js';
 
 const CLOCK = String.raw`\d\d?:\d\d:\d\d(?:[.,]\d+)?`;
+export const MONTHS = 'Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec';
 const VALUES_TRIED = 200;
 const MIN_SHARE = 0.9;
 const EPOCH_DIGITS = new Map([

@@ -140,6 +140,46 @@ describe('a table', () => {
       2,
     ],
     [
+      'a second table, and rulers',
+      lines(
+        'DISK KB',
+        '-------',
+        'vda   1',
+        '',
+        'POOL FREE',
+        '---- ----',
+        'a       2',
+        '---- ----',
+        'total   2',
+      ),
+      { kb: { vda: 1 }, free: { a: 2 } },
+      2,
+    ],
+    [
+      'a word that begins every row',
+      times(10, (at) => `STAT n${at} ${at ? 0 : 4}`),
+      { value: { n0: 4 }, rows: 10 },
+      10,
+    ],
+    [
+      'commas, and a title',
+      lines('# Sizes of', '# all disks', 'disk,kb', 'vda,1', 'vdb,2'),
+      { kb: { vda: 1, vdb: 2 }, rows: 2 },
+      2,
+    ],
+    [
+      'words alone',
+      lines(
+        'Monitor 5.1',
+        'Service Name  Status',
+        'web           OK',
+        'mail          Not running',
+        'shop          OK',
+      ),
+      { rows: { OK: 2, 'Not running': 1 } },
+      3,
+    ],
+    [
       'a summary above it',
       lines(
         'top - 12:00:00',
@@ -179,7 +219,12 @@ describe('a report', () => {
     ],
     [
       'lists, units and percentages',
-      lines('3 sent, 10% loss', 'rtt min/max = 1.5/2.5 ms', 'read 2048 bytes (2.0 KiB)'),
+      lines(
+        'on Sat Mar 7 12:00:00 UTC 2026',
+        '3 sent, 10% loss',
+        'rtt min/max = 1.5/2.5 ms',
+        'read 2048 bytes (2.0 KiB)',
+      ),
       { sent: 3, loss: 10, rtt_min_ms: 1.5, rtt_max_ms: 2.5, read: 2048 },
       1,
     ],
@@ -216,6 +261,12 @@ describe('a report', () => {
         ...['Access', 'Modify', 'Change'].map((key) => `${key}: 2026-03-01 12:00:00`),
       ),
       { size: 9, blocks: 8 },
+      1,
+    ],
+    [
+      'the same keys on lines that have names',
+      lines('get:calls=2,lost=1', 'set:calls=3,lost=0'),
+      { get_calls: 2, get_lost: 1, set_calls: 3 },
       1,
     ],
     [

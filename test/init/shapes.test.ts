@@ -176,6 +176,16 @@ describe('free text', () => {
       `shop 1.2\nready\n260301 12:00:00 a\n${times(30, () => '  b')}`,
       { records: 2 },
     ],
+    [
+      'requests without quotes',
+      '1772366400.5 HIT/200 512 GET /a\n',
+      { records: 1, requests: { 'GET 200': 1 } },
+    ],
+    [
+      'short levels after a process id',
+      `${stamp(0)} [7] [INF] a\n${stamp(1)} [7] [WRN] b\n`,
+      { records: { INF: 1, WRN: 1 } },
+    ],
     ['a level with a number', 'debug1: a\ndebug2: b\nplain\n', { records: { debug: 2, none: 1 } }],
     [
       'neither time nor level',

@@ -1,8 +1,8 @@
 import { endsInQuotes, splitCells } from '../../extract/formats/csv.js';
-import { numberedNames, rowOf, tableOf } from '../columns.js';
+import { numberedNames, rowOf, tableOf, type Table } from '../columns.js';
 import { isNumber } from '../measures.js';
 import { rulesForRows } from '../metrics.js';
-import { isUsableField, literal, madeDistinct } from '../names.js';
+import { columnNames, literal } from '../names.js';
 import type { Rules } from '../rules.js';
 import { bestOf, commonest, shareOf, type Sample } from '../sample.js';
 import { isRuler, patternsFor } from '../tables/layout.js';
@@ -50,14 +50,14 @@ export function csv({ filled: all, kind }: Sample): Rules | undefined {
       : first;
     const body = rows.slice(header + 1);
     const fits = width > 1 && width <= MAX_WIDTH && shareOf(body, (cells) => cells.length === width) >= 0.9;
-    return { separator, width, header, names: rows[header], body, fits };
+    return { separator, width, names: rows[header], body, fits };
   });
   const best = bestOf(
     readings.filter(({ fits }) => fits),
     ({ width, names }) => width + (names ? MAX_WIDTH : 0),
   );
   if (!best) return undefined;
-  const { separator, width, header, names, body } = best;
+  const { separator, width, names, body } = best;
   // Sentences and lists have commas too, and so has 10:00:00,123.
   const hasData = body.some((cells) =>
     cells.some((cell) => isNumber(cell) || /^\d+[:/.-]\d+[:/.-]\d/.test(cell)),
@@ -65,26 +65,25 @@ export function csv({ filled: all, kind }: Sample): Rules | undefined {
   const isPlainCsv =
     width > 2 && /[,;]/.test(separator) && !/:\d\d,\d{3}\W|^[^"]*[,;] /.test(filled[0] ?? '');
   if (!hasData || (!names && !isPlainCsv)) return undefined;
-  const dressing = names ? patternsFor(all.filter(isDressing), filled) : [];
-  // Any line that `header` fits would rename the columns, unless the rules name them.
-  const namesItself = names && dressing.length === 0;
-  const columns = namesItself
-    ? names
-    : madeDistinct(
-        numberedNames(width).map((name, at) =>
-          isUsableField(names?.[at] ?? '') ? (names?.[at] ?? name) : name,
-        ),
-      );
-  const table = tableOf(body.map((cells) => rowOf(columns, cells)));
-  const start = (names ?? []).slice(0, 2).map((name) => `"?${literal(name)}"?`);
-  const hasTitle = header > 0 || (names && !filled[0]?.includes(names.find(Boolean) ?? ''));
-  return rulesForRows(table, kind, {
-    header:
-      hasTitle || dressing.length > 0
-        ? [`^ *${start.join(` *${literal(separator)} *`)}`, ...dressing].join('|')
-        : undefined,
-    format: 'csv',
-    separator: separator === ',' ? undefined : separator,
-    columns: namesItself ? undefined : columns,
+  const common = { format: 'csv', separator: separator === ',' ? undefined : separator } as const;
+  const numbered = numberedNames(width);
+  const tableWith = (columns: readonly string[]): Table =>
+    tableOf(body.map((cells) => rowOf(columns, cells)));
+  if (!names) return rulesForRows(tableWith(numbered), kind, { ...common, columns: numbered });
+
+  const start = names.slice(0, 2).map((name) => `"?${literal(name)}"?`);
+  const pattern = `^ *${start.join(` *${literal(separator)} *`)}`;
+  const at = Math.max(
+    0,
+    filled.findIndex((line) => new RegExp(pattern).test(line)),
+  );
+  const rulers = all.filter(isDressing);
+  const dressing = patternsFor([...filled.slice(0, at), ...rulers], filled.slice(at + 1));
+  // Below the header, any line that `header` fits would rename the columns, unless the rules name them.
+  const columns = rulers.length > 0 ? columnNames(names) : undefined;
+  return rulesForRows(tableWith(columns ?? names), kind, {
+    header: at + rulers.length > 0 ? [pattern, ...dressing].join('|') : undefined,
+    ...common,
+    columns,
   });
 }

@@ -8,10 +8,10 @@ import type { Rules } from '../rules.js';
 import { bestOf, commonest, shareOf, type Sample } from '../sample.js';
 import { splitAtBlanks } from '../tables/cells.js';
 import { MAX_WIDTH } from '../tables/layout.js';
-import { epochFormat } from '../times.js';
+import { MONTHS, epochFormat } from '../times.js';
 
 const MAX_TITLE_LINES = 3;
-const MONTH = /^(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)$/;
+const MONTH = new RegExp(`^(${MONTHS})$`);
 
 /** What the column before it says of a column, as `type` does in `type ext4`. */
 function nameAfter(before: Column | undefined): string | undefined {

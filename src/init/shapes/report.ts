@@ -11,7 +11,7 @@ const MAX_NAMED = 80;
 const MAX_GAUGES = 150;
 const MAX_LINES = 300;
 const MAX_WORDS_BEFORE_NAME = 6;
-const HEADING = /^([A-Za-z][\w -]{0,40}):\s*$/;
+const HEADING = /^([A-Za-z][\w ()-]{0,40}):\s*$/;
 /** It starts a table of two columns that is really a list of keys. */
 const KEY_AND_VALUE = /^\s*\w*(name|key|variable)\s+value\s*$/i;
 /** As in `2: eth0: <UP>` and `eth0: flags=1`. */
@@ -29,7 +29,7 @@ function gaugesByLine(lines: readonly string[]): MetricDraft[][] {
     return gauges.map(({ name, match = '', ...rest }) => ({
       ...rest,
       name: section ? `${section} ${name}` : name,
-      match: section ? `^${section}:.*?${match}` : match,
+      match: section ? `^${literal(section)}:.*?${match}` : match,
     }));
   });
 }
@@ -40,13 +40,14 @@ const forRecord = (lines: readonly string[]): MetricDraft[] =>
     .slice(0, MAX_GAUGES)
     .map((gauge) => ({ ...gauge, match: gauge.match?.replace(/^\^/, '(?m)^') }));
 
-function labelledGauges(between: string, hasSizes: boolean): MetricDraft[] {
+function labelledGauges(between: string, hasSizes: boolean, hasRepeats: boolean): MetricDraft[] {
   const pair = String.raw`^\s*(?<name>[A-Za-z_][\w.\/()-]*(?: [\w.\/()-]+){0,4})${between}(?<number>-?\d+(?:\.\d+)?)`;
   const gauge = (name: string, ending: string): MetricDraft => ({
     name,
     type: 'gauge',
     each: `matches(line, /${pair}${ending}$/m)`,
     value: 'number',
+    aggregate: hasRepeats ? 'sum' : undefined,
     by: ['name'],
   });
   return [gauge('value', ' *'), ...(hasSizes ? [{ ...gauge('size', ' kB'), unit: 'Kbyte' }] : [])];
@@ -74,7 +75,7 @@ export function pairs({ filled, kind }: Sample): Rules | undefined {
   const hasSizes = numeric.some(({ quantity }) => quantity?.[2] === ' kB');
   const metrics =
     keys.length > MAX_NAMED && keys.every(isPublicText)
-      ? labelledGauges(numeric[0]?.between ?? '', hasSizes)
+      ? labelledGauges(numeric[0]?.between ?? '', hasSizes, numeric.length > 1.5 * keys.length)
       : forRecord(lines);
   return metrics.length > 0 ? { keys: { multiline: 'all' }, metrics, isState } : undefined;
 }

@@ -8,10 +8,11 @@ import { isUsableField } from '../names.js';
 import type { MetricDraft, Rules } from '../rules.js';
 import type { Sample, SampleKind } from '../sample.js';
 import { namesIn, splitAligned, splitAtBlanks } from '../tables/cells.js';
-import { isCapitals, isRuler, layoutOf, patternsFor, type Layout, type Part } from '../tables/layout.js';
+import { standsOut, isRuler, layoutOf, patternsFor, type Layout, type Part } from '../tables/layout.js';
 
 /** Outside the tables. A file with more is a log that has a few tables in it. */
 const MAX_KINDS_OF_LINE = { file: 6, run: 30, stream: 30 };
+const BARE_RULER = String.raw`^ *[-=+][-=+| ]*$`;
 
 /** Columns between blanks, under a line that names them. The tables must take up at least `least` of all lines. */
 export function tablesWithHeaders({ lines, filled, kind }: Sample, least: number): Rules | undefined {
@@ -21,7 +22,7 @@ export function tablesWithHeaders({ lines, filled, kind }: Sample, least: number
   const readable = parts.filter((part) => {
     const tables = [splitAtBlanks(part.rows, namesIn(part)), splitAligned(part)?.table];
     const hasNumbers = tables.some((table) => table?.columns.some(measureOf));
-    return hasNumbers || (kind === 'run' && (isCapitals(part.header) || isRuler(part.below)));
+    return hasNumbers || (kind === 'run' && (standsOut(part.header) || isRuler(part.below)));
   });
   const taken = readable.reduce((sum, { rows, times }) => sum + rows.length + times, 0);
   const others = new Set([...dressing, ...remarks].map((line) => line.replace(/[\d.\s]+/g, ' ')));
@@ -105,7 +106,12 @@ function severalTables({ parts, remarks }: Layout, header: string, kind: SampleK
     };
   });
   return {
-    keys: { header, format: 'columns' },
+    keys: {
+      // As a header of its own, a ruler would rename the columns.
+      multiline: parts.some(({ below }) => isRuler(below)) ? { continues: BARE_RULER } : undefined,
+      header,
+      format: 'columns',
+    },
     metrics: [...withoutRepeats(remarks.flatMap(gaugesIn)), ...each.flatMap(({ metrics }) => metrics)],
     isState,
     fields: each.flatMap(({ fields = [] }) => fields),

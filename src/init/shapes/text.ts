@@ -23,10 +23,11 @@ const UNDATED = [String.raw`[^\w\s]{0,3}\d\d:\d\d:\d\d(?:[.,]\d+)?`, String.raw`
 const PROGRAM = String.raw` \S+ (?<program>[A-Za-z(/][\w()./-]*)(?:\[\d+\])?:(?= |$)`;
 /** A level in a place of its own after the time, where any word is one. */
 const PLACED_LEVELS = [
-  String.raw`\]?[ |:-]+\[?(?<level>[A-Z]+)\b`,
+  String.raw`\]?[ |:-]+(?:\[\d+\] )?\[?(?<level>[A-Z]+)\b`,
   String.raw`\]? +(?:\d+ )?\[(?:\w*:)?(?<level>[A-Za-z]+)\d? *\]`,
   String.raw`\]? +(?:\S+\[\d+\]:? )?(?<level>[DINWEF])(?= )`,
 ];
+const SHORT_LEVEL = /^([DINWEF]|TRC|DBG|INF|LOG|WRN|FTL)$/;
 /** Elsewhere, only the usual words are. */
 const LOOSE_LEVELS = [
   new RegExp(String.raw`\b(?:${LEVELS.toUpperCase()})\b`),
@@ -115,7 +116,7 @@ function rulesForText(sample: Sample, start: Start | undefined): Rules | undefin
     const couldBeLevels = words.every((word) => A_LEVEL.test(word) || /^([A-Z]+|System)$/.test(word));
     return (
       couldBeLevels &&
-      words.filter((word) => A_LEVEL.test(word) || /^[DINWEF]$/.test(word)).length >= 0.5 * firsts.length
+      words.filter((word) => A_LEVEL.test(word) || SHORT_LEVEL.test(word)).length >= 0.5 * firsts.length
     );
   });
   const isKlog = match.startsWith('^[IWEF]');

@@ -2,7 +2,7 @@
 import { columnParser, wordsOf } from '../../extract/formats/table.js';
 import { isPlaceholder, rowOf, tableOf, type Table } from '../columns.js';
 import { isNumber } from '../measures.js';
-import { isUsableField, madeDistinct, plainName } from '../names.js';
+import { columnNames, madeDistinct, plainName } from '../names.js';
 import { commonest } from '../sample.js';
 import { CLOCK, type Part } from './layout.js';
 
@@ -13,9 +13,6 @@ export function splitAtBlanks(rows: readonly string[], names: readonly string[])
   const parse = columnParser(names);
   return tableOf(rows.map((row) => rowOf(names, parse(row, names))));
 }
-
-const usable = (names: readonly string[]): string[] =>
-  madeDistinct(names.map((name) => (isUsableField(name) ? name : 'column')));
 
 /** The word that stands over several columns, as `reads` does in `---reads--- ---writes---`. */
 function groupOver(index: number, banner: string): string {
@@ -55,7 +52,7 @@ export function namesIn({ header, above, rows }: Part): string[] {
   // The last column takes the rest of the line, which would spoil a number.
   const isFollowed =
     width > names.length && rows.every((row) => isNumber(wordsOf(row)[names.length - 1] ?? '0'));
-  return usable(isFollowed ? [...names, 'rest'] : names);
+  return columnNames(isFollowed ? [...names, 'rest'] : names);
 }
 
 /** Where each column starts: after a blank that runs down the whole table, with a name above it. */
@@ -86,7 +83,7 @@ export function splitAligned(part: Part): { table: Table; match: string } | unde
   if (starts.length > MAX_ALIGNED_WIDTH) return undefined;
   const cellsIn = (line: string): string[] =>
     starts.map((start, at) => line.slice(start, starts[at + 1]).trim());
-  const names = usable(cellsIn(part.header).map((name) => name || 'name'));
+  const names = columnNames(cellsIn(part.header).map((name) => name || 'name'));
   const groups = madeDistinct(names.map((name) => plainName(name, 'column')));
   const rows = part.rows.map(cellsIn);
   const patterns = groups.map((group, at) => {

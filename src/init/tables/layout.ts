@@ -34,8 +34,10 @@ export interface Layout {
 }
 
 const isBlank = (line: string): boolean => line.trim() === '';
-export const isCapitals = (line: string): boolean =>
-  line.replace(/[^A-Z]/g, '').length > 3 * line.replace(/[^a-z]/g, '').length;
+/** Such a header can be told from rows that have no numbers. */
+export const standsOut = (line: string): boolean =>
+  line.replace(/[^A-Z]/g, '').length > 3 * line.replace(/[^a-z]/g, '').length ||
+  /\s\s(Status|State)(\s\s|\s*$)/.test(line);
 /** It may have words in it, as vmstat's has. */
 export const isRuler = (line: string): boolean => /[-=─]{3}/.test(line) && !/\d/.test(line);
 
@@ -52,11 +54,11 @@ function isHeader(line: string): boolean {
 function startsTable(line: string, later: readonly string[], open: Part | undefined): boolean {
   const next = later.find((each) => !isBlank(each) && !isRuler(each));
   if (next === undefined || !isHeader(line)) return false;
-  if (isCapitals(line)) return !(isCapitals(next) && isHeader(next));
+  if (standsOut(line)) return !(standsOut(next) && isHeader(next));
   // A row may have no number in it.
   const isRow =
     open &&
-    (isCapitals(open.header) ||
+    (standsOut(open.header) ||
       isRuler(open.below) ||
       wordsOf(line).length === wordsOf(open.rows.at(-1) ?? '').length);
   const isNamed = /^\s*\S+:\s/.test(line);
