@@ -26,6 +26,7 @@ export const STAMPS: readonly (readonly [regex: string, formats: readonly string
     ['iso8601', 'yyyy-MM-dd H:mm:ss'],
   ],
   [String.raw`\d{4}/\d\d/\d\d ${CLOCK}`, withFraction('yyyy/MM/dd HH:mm:ss')],
+  [String.raw`\d{4}\.\d\d\.\d\d ${CLOCK}`, withFraction('yyyy.MM.dd HH:mm:ss')],
   [String.raw`\d\d/\w{3}/\d{4}[: ]${CLOCK}(?: [+-]\d{4})?`, ['clf', 'dd/MMM/yyyy HH:mm:ss']],
   [
     String.raw`\d\d[ -]\w{3}[ -]\d{4} ${CLOCK}`,

@@ -180,6 +180,30 @@ describe('a table', () => {
       3,
     ],
     [
+      'a title as wide as its rows',
+      lines('total 12', '4 /a', '8 /b'),
+      { value: { '/a': 4, '/b': 8 }, rows: 2 },
+      2,
+    ],
+    [
+      'details below each row',
+      lines('State Recv-Q Peer', 'ESTAB 1 [::]:*', '\t mem:(r0)', 'ESTAB 2 [::]:*', '\t mem:(r0)'),
+      { recv_q: 3, rows: { ESTAB: 2 } },
+      2,
+    ],
+    [
+      'a description after each row',
+      lines('hits 4 Requests served', 'misses 2 Requests that went on', 'drops 1 Lost'),
+      { value: { hits: 4, misses: 2, drops: 1 }, rows: 3 },
+      3,
+    ],
+    [
+      'a total of numbers alone',
+      lines('DISK KB', 'vda   1', 'vdb   2', '-------', '2     3'),
+      { kb: { vda: 1, vdb: 2 }, rows: 2 },
+      2,
+    ],
+    [
       'a summary above it',
       lines(
         'top - 12:00:00',
@@ -268,6 +292,12 @@ describe('a report', () => {
       lines('get:calls=2,lost=1', 'set:calls=3,lost=0'),
       { get_calls: 2, get_lost: 1, set_calls: 3 },
       1,
+    ],
+    [
+      'a title above its parts',
+      lines('Links', 'lo: up', '  sent 1', 'eth0: up', '  sent 2'),
+      { sent: { lo: 1, eth0: 2 } },
+      2,
     ],
     [
       'keys under a header, some of them with text',

@@ -186,6 +186,18 @@ describe('free text', () => {
       `${stamp(0)} [7] [INF] a\n${stamp(1)} [7] [WRN] b\n`,
       { records: { INF: 1, WRN: 1 } },
     ],
+    ['a banner, and levels', `shop is up\n${stamp(0)} INFO a\n`, { records: { INFO: 1, none: 1 } }],
+    [
+      'dates of an unknown form',
+      '26|03|01 12:00:00 WARN a\n26|03|01 12:00:01 INFO b c\n',
+      { records: { WARN: 1, INFO: 1 } },
+    ],
+    ['only a tag in brackets', '[7:5 0] up\n[7:4 0] cannot read it\n', { records: 2, problems: 1 }],
+    [
+      'a program where syslog has a host',
+      times(2, () => 'Mar  1 12:00:05 imap: Info: a'),
+      { records: { Info: 2 } },
+    ],
     ['a level with a number', 'debug1: a\ndebug2: b\nplain\n', { records: { debug: 2, none: 1 } }],
     [
       'neither time nor level',

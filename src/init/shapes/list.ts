@@ -21,10 +21,11 @@ function nameAfter(before: Column | undefined): string | undefined {
   return isCaption && /^(type|state|status)$/.test(word) ? word : undefined;
 }
 
-function namesFor({ columns }: Table): string[] {
+function namesFor({ columns }: Table, isDescribed: boolean): string[] {
   const numbers = columns.filter(measureOf);
   return madeDistinct(
     columns.map((column, at) => {
+      if (isDescribed && (at === 0 || at === columns.length - 1)) return at === 0 ? 'name' : 'description';
       const isOnlyNumber = numbers.length === 1 && numbers[0] === column;
       return nameAfter(columns[at - 1]) ?? (isOnlyNumber ? 'value' : column.name);
     }),
@@ -35,30 +36,51 @@ function namesFor({ columns }: Table): string[] {
 const namesInLog = ({ columns }: Table): string[] =>
   madeDistinct(columns.map(({ name, values }) => (epochFormat(columnOf('time', values)) ? 'time' : name)));
 
-/** Columns between blanks that nothing names. */
-export function tableWithoutHeader({ filled, kind }: Sample): Rules | undefined {
+interface Extent {
+  readonly width: number;
+  /** How many lines stand above the first row. */
+  readonly titles: number;
+}
+
+/** Most rows have as many words as each other. */
+function evenRows({ filled, kind }: Sample): Extent | undefined {
   const all = filled.map((line) => wordsOf(line).length);
   const width = commonest(all.toReversed());
-  // As in the `total 12` of ls. Only a run is sure to begin with its title.
-  const titles = kind === 'run' ? all.slice(0, MAX_TITLE_LINES + 1).findIndex((each) => each >= width) : 0;
+  const isRow = (line: string, at: number): boolean =>
+    ((all[at] ?? 0) >= width || /^\s*\d+\s/.test(line)) && !/^total \S+$/.test(line);
+  // Only a run is sure to begin with its title.
+  const titles = kind === 'run' ? filled.slice(0, MAX_TITLE_LINES + 1).findIndex(isRow) : 0;
   const widths = all.slice(titles);
   // A single line of words is more likely a sentence.
   const isSentence = widths.length === 1 && /[a-z]{2}/i.test(filled.at(-1) ?? '') && width > 2;
-  if (
-    width > MAX_WIDTH ||
-    isSentence ||
-    titles < 0 ||
-    filled.slice(0, titles).some((line) => /^\s*\d+\s/.test(line)) ||
-    titles > widths.length / 2 ||
-    shareOf(widths, (each) => each >= width) < 0.9 ||
-    shareOf(widths, (each) => each === width) < 0.6
-  )
-    return undefined;
+  const isEven =
+    shareOf(widths, (each) => each >= width) >= 0.9 && shareOf(widths, (each) => each === width) >= 0.6;
+  return isEven && !isSentence && titles >= 0 && titles <= widths.length / 2 ? { width, titles } : undefined;
+}
+
+/** Each row is a name, some numbers and a description. */
+function describedRows({ filled, kind }: Sample): Extent | undefined {
+  const numbers = Math.min(
+    ...filled.map((line) =>
+      wordsOf(line)
+        .slice(1)
+        .findIndex((word) => !/^[\d.]+$/.test(word)),
+    ),
+  );
+  return kind === 'run' && filled.length > 2 && numbers > 0 ? { width: numbers + 2, titles: 0 } : undefined;
+}
+
+/** Columns between blanks that nothing names. */
+export function tableWithoutHeader(sample: Sample): Rules | undefined {
+  const { filled, kind } = sample;
+  const even = evenRows(sample);
+  const { width = Infinity, titles = 0 } = even ?? describedRows(sample) ?? {};
+  if (width > MAX_WIDTH) return undefined;
   const rows = filled.slice(titles);
   // The last column takes the rest of the line, which may spoil it.
   const readings = [width, width + 1].map((count) => {
     const numbered = splitAtBlanks(rows, numberedNames(count));
-    const columns = kind === 'run' ? namesFor(numbered) : namesInLog(numbered);
+    const columns = kind === 'run' ? namesFor(numbered, !even) : namesInLog(numbered);
     const table = splitAtBlanks(rows, columns);
     const whole = { ...table, columns: table.columns.slice(0, width) };
     return { columns, table, useful: whole.columns.filter(measureOf).length + categoryColumns(whole).length };

@@ -94,7 +94,9 @@ export function summary({ filled, kind }: Sample): Rules | undefined {
 }
 
 /** A report for each of several things. Each begins with the same key, or with a line that is not indented. */
-export function stanzas({ filled, kind }: Sample): Rules | undefined {
+export function stanzas({ filled: all, kind }: Sample): Rules | undefined {
+  const hasTitle = LEADING_NAME.test(all[1] ?? '') && isIndented(all[2] ?? '') && !/\d/.test(all[0] ?? '');
+  const filled = all.slice(Number(hasTitle));
   const [first = ''] = filled;
   if (kind !== 'run' || isIndented(first)) return undefined;
   const pair = shareOf(filled, isIndented) < 0.5 ? pairIn(first) : undefined;
@@ -126,7 +128,7 @@ export function stanzas({ filled, kind }: Sample): Rules | undefined {
     return key ? [{ match, keys: { by: [label], unless: privateRows(key) } }] : [];
   });
   return {
-    keys: { multiline: { start }, match: place?.match },
+    keys: { multiline: { start }, skip: hasTitle ? { rows: 1 } : undefined, match: place?.match },
     metrics: own.map((gauge) => ({ ...gauge, ...(place?.keys ?? { aggregate: 'sum' }) })),
     isState: true,
   };

@@ -6,7 +6,7 @@ import { measureOf } from '../measures.js';
 import { rulesForReadings, type Readings } from '../metrics.js';
 import { isUsableField } from '../names.js';
 import type { MetricDraft, Rules } from '../rules.js';
-import type { Sample, SampleKind } from '../sample.js';
+import { sampleOf, type Sample, type SampleKind } from '../sample.js';
 import { namesIn, splitAligned, splitAtBlanks } from '../tables/cells.js';
 import { standsOut, isRuler, layoutOf, patternsFor, type Layout, type Part } from '../tables/layout.js';
 
@@ -15,7 +15,16 @@ const MAX_KINDS_OF_LINE = { file: 6, run: 30, stream: 30 };
 const BARE_RULER = String.raw`^ *[-=+][-=+| ]*$`;
 
 /** Columns between blanks, under a line that names them. The tables must take up at least `least` of all lines. */
-export function tablesWithHeaders({ lines, filled, kind }: Sample, least: number): Rules | undefined {
+export function tablesWithHeaders(sample: Sample, least: number): Rules | undefined {
+  // As in the details that ss prints below each row.
+  const isDetail = (line: string): boolean => line.startsWith('\t');
+  if (sample.kind !== 'run' || isDetail(sample.filled[0] ?? '') || !sample.filled.some(isDetail))
+    return tablesIn(sample, least);
+  const rules = tablesIn(sampleOf('run', sample.lines.filter((line) => !isDetail(line)).join('\n')), least);
+  return rules && { ...rules, keys: { ...rules.keys, multiline: { continues: String.raw`^\t` } } };
+}
+
+function tablesIn({ lines, filled, kind }: Sample, least: number): Rules | undefined {
   const layout = layoutOf(lines);
   if (!layout) return undefined;
   const { parts, dressing, remarks } = layout;

@@ -4,23 +4,17 @@ import { tableOf } from '../columns.js';
 import { A_LEVEL, LEVELS } from '../labels.js';
 import { eventCount, phraseMetrics, PROBLEMS } from '../messages.js';
 import { rulesForEvents } from '../metrics.js';
-import { literal } from '../names.js';
 import type { Rules } from '../rules.js';
 import { bestOf, groupsIn, shareOf, type Sample } from '../sample.js';
-import { STAMPS, formatOf } from '../times.js';
+import { afterAnyDate, seldomDated, startOf, tagged, type Start } from '../starts.js';
+import { formatOf } from '../times.js';
 import { leavesOf } from './json.js';
 import { logfmtRow } from './logfmt.js';
 
 const MAX_LINE_LENGTH = 4096;
-const MAX_BANNER_LINES = 10;
 const NEARLY_ALL = 0.95;
 
-const ANY_PREFIX = String.raw`[^\n]{1,80}?`;
-/** What may stand before the time. */
-const PREFIXES = ['', String.raw`\[`, String.raw`[^\w\s]{0,3}`, '[IWEF]', ANY_PREFIX];
-/** A time without a date, or the kernel's seconds since it started. Neither can place a record in an archive. */
-const UNDATED = [String.raw`[^\w\s]{0,3}\d\d:\d\d:\d\d(?:[.,]\d+)?`, String.raw`\[ *\d+\.\d+\]`];
-const PROGRAM = String.raw` \S+ (?<program>[A-Za-z(/][\w()./-]*)(?:\[\d+\])?:(?= |$)`;
+const PROGRAM = String.raw` \S*[^\s:] (?<program>[A-Za-z(/][\w()./-]*)(?:\[\d+\])?:(?= |$)`;
 /** A level in a place of its own after the time, where any word is one. */
 const PLACED_LEVELS = [
   String.raw`\]?[ |:-]+(?:\[\d+\] )?\[?(?<level>[A-Z]+)\b`,
@@ -36,63 +30,23 @@ const LOOSE_LEVELS = [
 ];
 const JSON_AT_END = String.raw`[^{]*(?<json>\{.*\})\s*$`;
 
-interface Start {
-  /** For a line that begins a record. */
-  readonly regex: string;
-  /** The same, with the group `time` if that is dated. */
-  readonly match: string;
-  readonly formats?: readonly string[];
-}
-
 const linesOf = ({ filled }: Sample): string[] => filled.map((line) => line.slice(0, MAX_LINE_LENGTH));
-
-function datedStarts(prefixes: readonly string[]): (Start & { isLoose: boolean })[] {
-  return prefixes.flatMap((prefix) =>
-    STAMPS.map(([stamp, formats]) => ({
-      regex: `^${prefix}${stamp}`,
-      match: `^${prefix}(?<time>${stamp})`,
-      formats,
-      isLoose: prefix === ANY_PREFIX,
-    })),
-  );
-}
-
-function startOf(lines: readonly string[]): Start | undefined {
-  const undated = UNDATED.map((stamp) => ({ regex: `^${stamp}`, match: `^${stamp}`, isLoose: false }));
-  const scored = [...datedStarts(PREFIXES), ...undated].map((start) => {
-    const regex = new RegExp(start.regex);
-    return { ...start, share: shareOf(lines, (line) => regex.test(line)) };
-  });
-  // Stack traces can be most of a log, but a date within a few lines of other text says nothing.
-  const likely = scored.filter(({ share, isLoose }) => share >= (isLoose ? 0.5 : 0.05));
-  return bestOf(likely, ({ share, isLoose }) => share * (isLoose ? 0.9 : 1));
-}
 
 /** Lines of free text with a time, a level or both. */
 export function text(sample: Sample): Rules | undefined {
   const lines = linesOf(sample);
+  if (sample.kind !== 'run') return rulesForText(sample, startOf(lines) ?? afterAnyDate(lines));
   const start = startOf(lines);
   // A command's report may mention a few times. Its log would begin with one, or with one line of title.
-  const isReport =
-    sample.kind === 'run' && start && !lines.slice(0, 2).some((line) => new RegExp(start.regex).test(line));
+  const isReport = start && !lines.slice(0, 2).some((line) => new RegExp(start.regex).test(line));
   return isReport ? undefined : rulesForText(sample, start);
 }
 
-/** A log that has a time only where each long entry begins, or that has only lines such as `name: what happened`. */
+/** A log with little to show that it is one, which is therefore tried last. */
 export function looseText(sample: Sample): Rules | undefined {
-  if (sample.kind === 'run') return undefined;
   const lines = linesOf(sample);
-  const [first = ''] = lines;
-  const caption = /^[A-Za-z][A-Za-z -]{0,30}: +(?=\d)/.exec(first)?.[0];
-  const fitting = (prefix: string, top: readonly string[]): Start | undefined =>
-    datedStarts([prefix]).find(({ regex }) => top.some((line) => new RegExp(regex).test(line)));
-  const start =
-    fitting(caption ? literal(caption) : ANY_PREFIX, [first]) ??
-    fitting('', lines.slice(0, MAX_BANNER_LINES));
-  if (start) return rulesForText(sample, start);
-  const firsts = lines.filter((line) => /^\S/.test(line));
-  const isLog = shareOf(firsts, (line) => /^\S+: \S/.test(line)) >= 0.6 && eventCount(firsts);
-  return isLog ? rulesForText(sample, { regex: String.raw`^\S`, match: '^' }) : undefined;
+  const start = sample.kind === 'run' ? undefined : (seldomDated(lines) ?? tagged(lines));
+  return start && rulesForText(sample, start);
 }
 
 function rulesForText(sample: Sample, start: Start | undefined): Rules | undefined {
@@ -146,6 +100,9 @@ function rulesForText(sample: Sample, start: Start | undefined): Rules | undefin
     const own = [...(hasJson ? leavesOf(parseDocument(json)) : hasPairs ? logfmtRow(line) : [])];
     return new Map([...own, ...Object.entries(groups).filter(([, text]) => text !== undefined)]);
   });
+  // What a program writes as it starts, above its first time, is a record too.
+  const hasBanner = !begins.test(lines[0] ?? '');
+  if (hasBanner) rows.push(new Map());
   const hasLevel = rows.some((row) => row.has('level'));
   const fields = loose && !hasLevel ? { level: `line.match(${String(loose)})?.[0] ?? 'none'` } : undefined;
   if (fields) rows.forEach((row, at) => row.set('level', loose?.exec(openings[at] ?? '')?.[0] ?? 'none'));
@@ -153,8 +110,7 @@ function rulesForText(sample: Sample, start: Start | undefined): Rules | undefin
   const rules = rulesForEvents(tableOf(rows), {
     multiline:
       (isJoined || sample.lines.length > lines.length + 1) && start ? { start: start.regex } : undefined,
-    // What a program writes as it starts, above its first time, is a record too.
-    match: match === '^' ? undefined : begins.test(lines[0] ?? '') ? match : `${match}|^`,
+    match: match === '^' ? undefined : hasBanner ? `${match}|^` : match,
     format: hasJson ? 'json' : hasPairs ? 'logfmt' : undefined,
     parse: hasJson ? 'json' : undefined,
     time: format ? { field: 'time', format } : undefined,

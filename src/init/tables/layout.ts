@@ -129,7 +129,13 @@ export function patternsFor(dressing: readonly string[], rows: readonly string[]
     const starts = words.flatMap((word, at) =>
       /\d/.test(word) ? [] : String.raw`^\s*${sources.slice(0, at + 1).join(String.raw`\s+`)}(\s|$)`,
     );
-    const pattern = [String.raw`^\W+$`, String.raw`\stotal$`, DATE.source, ...starts].find((source) => {
+    const pattern = [
+      String.raw`^\W+$`,
+      String.raw`\stotal$`,
+      DATE.source,
+      ...starts,
+      String.raw`^[\d\s.]+$`,
+    ].find((source) => {
       const regex = new RegExp(source);
       return regex.test(line) && !rows.some((row) => regex.test(row));
     });
