@@ -14,12 +14,12 @@ const DIGITS = String.raw`-?[\d.]+`;
 const UNIT = String.raw`%| ?(?:[nuµm]?s|secs?|seconds|[kKMGT](?:i?B)?|B|bytes)\b`;
 const wordsUpTo = (most: number): string => String.raw`[A-Za-z][\w/%-]*(?: [A-Za-z][\w/%-]*){0,${most - 1}}`;
 
-const PAIR = /^\s*([^\s:=#][^:=]*?)\s*([:=])\s*(.*?)\s*$/;
+const PAIR = /^\s*([^\s:=#](?:[^:=]*[^\s:=])?)\s*([:=])\s*(.*)$/;
 const SPACED_PAIR = /^\s*([A-Za-z_][^\s:=]*)(\s)\s*(-?[\d.]+)\s*$/;
 /** As in `open files   (-n) 1024`. */
 const PADDED_PAIR = /^\s*([A-Za-z][^\d:=]*?(?:\)|\S(?=\s\s)))(\s)\s*(-?[\d.]+)\s*$/;
-/** What stands before the colon of a time in a row of a table. */
-const ROW_WITH_CLOCK = /(^|\s)\d+$/;
+/** What stands before the colon of a time in a row of a table, or before the last of several numbers. */
+const NO_KEY = /(^|\s)\d+$|^\d+ |, \d| \/ /;
 const QUANTITY = new RegExp(String.raw`^(${NUMBER})( ?[%a-zA-Zµ/]+)?(?: \[(\S+)\].*| \(.*\)| / \d.*)?$`);
 
 /** What a whole line is about, as in `Tasks: 3 total`, `some avg10=0.5` and `RX packets 7`. */
@@ -48,9 +48,9 @@ interface Pair {
 
 /** `key: value`, `key = value` or `key 12`. */
 export function pairIn(line: string, spaced = SPACED_PAIR): Pair | undefined {
-  const start = line.slice(0, MAX_LINE_LENGTH);
+  const start = line.slice(0, MAX_LINE_LENGTH).trimEnd();
   const [, key, mark = '', value = ''] = spaced.exec(start) ?? PAIR.exec(start) ?? [];
-  if (key === undefined || ROW_WITH_CLOCK.test(key) || key.includes(' / ')) return undefined;
+  if (key === undefined || NO_KEY.test(key)) return undefined;
   const between = mark.trim() ? String.raw`\s*${mark}\s*` : String.raw`\s+`;
   return { key, between, quantity: QUANTITY.exec(value) };
 }

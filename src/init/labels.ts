@@ -120,7 +120,10 @@ export function keyColumn({ rows, columns }: Table, things: number): Column | un
       column.values.length >= 0.8 * rows &&
       (distinctIn(column) >= 0.8 * things || column.words.some(isCommandWord)),
   );
-  return bestOf(candidates, (column) => distinctIn(column) + (/mount/i.test(column.name) ? 0.5 : 0));
+  return bestOf(
+    candidates,
+    (column) => distinctIn(column) + (/mount|command|cmd/i.test(column.name) ? 0.5 : 0),
+  );
 }
 
 /** Whether several rows could have the same key, as processes of one command do. */

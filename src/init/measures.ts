@@ -49,9 +49,9 @@ const isNamingWord = anyOf(`
   id uid gid pid ppid tid tgid sid euid auid port line lineno num no number version v code status seq sequence year
   month day date timestamp ts epoch zip postcode phone ssn card pin account user lat lon latitude longitude index ifindex
   list session loginuid txid position offset inode level priority facility thread token secret password key cpu core node gpu
-  processor major minor umask perms family model stepping revision ttl device peer process`);
+  processor major minor umask perms family model stepping revision ttl device peer process fd`);
 /** As ps, top and lsns print them. */
-const NAMING_HEADER = /^(PRI?|NI|NS|PSR|FD|SOCKET)$/;
+const NAMING_HEADER = /^(PRI?|NI|NS|PSR|SOCKET)$/;
 
 export interface Measure {
   readonly column: Column;
@@ -75,11 +75,12 @@ export function measureOf(column: Column): Measure | undefined {
   const numbers = given.filter((text) => isNumber(text) || (takesClock && parseTime(text) !== undefined));
   if (numbers.length === 0 || numbers.length < MIN_NUMBER_SHARE * given.length || epochFormat(column))
     return undefined;
+  if (name.includes('%') || numbers[0]?.endsWith('%')) return { column, kind: 'plain' };
   const names =
     (isNamingWord(words.at(-1)) && !words.includes('per')) ||
     /(?<![aeio]|val|gr)id$/i.test(name) ||
     NAMING_HEADER.test(name);
-  if (names && !name.includes('%') && !numbers[0]?.endsWith('%')) return undefined;
+  if (names) return undefined;
 
   const withUnits = numbers.filter((text) => !BARE.test(text) && !WITH_COMMAS.test(text));
   const named = unitInName(column);
@@ -101,8 +102,7 @@ function unitInName(column: Column): Measure | undefined {
   if (/\/s(ec)?$|per_?sec(ond)?$/i.test(name))
     return { column, kind: 'plain', unit: `${size ?? 'count'}/sec` };
   if (size) return { column, kind: 'size', unit: size };
-  const short =
-    words.length > 1 && !name.includes('%') ? SHORT_TIME_UNITS.get(words.at(-1) ?? '') : undefined;
+  const short = words.length > 1 ? SHORT_TIME_UNITS.get(words.at(-1) ?? '') : undefined;
   const time = words.map((word) => TIME_UNITS.get(word)).findLast(Boolean) ?? short;
   return time ? { column, kind: 'time', unit: time } : undefined;
 }

@@ -14,6 +14,7 @@ const PHRASES = {
 const REQUESTS = [
   { match: String.raw`"(?<method>${METHODS}) [^"]*" (?<status>\d{3})\b`, by: ['method', 'status'] },
   { match: String.raw`\b(?<status>[1-5]\d\d) \d+ (?<method>${METHODS}) `, by: ['method', 'status'] },
+  { match: String.raw`\b(?<method>${METHODS}) /\S* (?<status>[1-5]\d\d)\b`, by: ['method', 'status'] },
   { match: String.raw`\b(?<method>${METHODS}) `, by: ['method'] },
 ];
 /** Only these can be labels, since any other word of a message could be someone's name. */

@@ -77,7 +77,7 @@ export function rulesForEvents(table: Table, keys: Rules['keys']): Rules {
     metrics: [
       { name: 'records', type: 'count', by },
       ...categories.map((column): MetricDraft => ({
-        name: `by ${column.name}`,
+        name: `by ${isNumbered(column) ? 'kind' : column.name}`,
         type: 'count',
         by: byOf(column),
       })),
@@ -151,7 +151,9 @@ export function rulesForReadings(
   const rows: MetricDraft = {
     name: 'rows',
     ...(isState ? { type: 'gauge', aggregate: 'count' } : { type: 'count' }),
-    by: category && byOf(category),
+    ...(category
+      ? { by: byOf(category) }
+      : isShared && measures.length === 0 && { by: common.by, unless: common.unless }),
   };
   const isWorthCounting = measures.length === 0 || (times === 1 && (things > 1 || category));
   return {

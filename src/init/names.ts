@@ -12,7 +12,7 @@ export function wordsIn(name: string): string[] {
     .normalize('NFKD')
     .replace(/\p{M}/gu, '')
     .replace(/(?<=[A-Za-z])\(s\)/g, 's')
-    .replace(/[kKMG]i?B(?![a-z])/g, (unit) => ` ${unit.toLowerCase()} `)
+    .replace(/[kKMG]i?B(?![a-z])|^MB(?!ytes)/g, (unit) => ` ${unit.toLowerCase()} `)
     .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z]{2})/g, '$1$3 $2$4');
   return spaced.toLowerCase().match(/[a-z\d]+/g) ?? [];
 }

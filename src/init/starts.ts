@@ -5,9 +5,18 @@ import { bestOf, shareOf } from './sample.js';
 import { STAMPS } from './times.js';
 
 const MAX_BANNER_LINES = 10;
+/** For a level. */
+export const LETTER = '[DINWEF]';
 const ANY_PREFIX = String.raw`[^\n]{1,80}?`;
 /** What may stand before the time. */
-const PREFIXES = ['', String.raw`\[`, String.raw`[^\w\s]{0,3}`, '[IWEF]', ANY_PREFIX];
+const PREFIXES = [
+  '',
+  String.raw`\[`,
+  String.raw`[^\w\s]{0,3}`,
+  LETTER,
+  String.raw`\[?${LETTER} \[?`,
+  ANY_PREFIX,
+];
 /** A time without a date, or the kernel's seconds since it started. Neither can place a record in an archive. */
 const UNDATED = [String.raw`[^\w\s]{0,3}\d\d:\d\d:\d\d(?:[.,]\d+)?`, String.raw`\[ *\d+\.\d+\]`];
 /** As in `[7:3] what happened` and `12: what happened`. */

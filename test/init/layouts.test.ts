@@ -204,6 +204,19 @@ describe('a table', () => {
       2,
     ],
     [
+      'a second table that begins with the same names',
+      lines('UID PID %wait CMD', '0 1 50 sh', '', 'UID PID RSS CMD', '0 1 7 sh'),
+      { percent_wait: { sh: 50 }, rss: { sh: 7 } },
+      2,
+    ],
+    [
+      'a time at the end of each reading',
+      lines('r free UTC', '1 5 2026-03-01 12:00:00', '2 6 2026-03-01 12:00:01'),
+      { r: 2, free: 6 },
+      2,
+    ],
+    ['commands, and no numbers', lines('PID CMD', '1 sh', '2 sh', '3 top'), { rows: { sh: 2, top: 1 } }, 3],
+    [
       'a summary above it',
       lines(
         'top - 12:00:00',
@@ -299,6 +312,8 @@ describe('a report', () => {
       { sent: { lo: 1, eth0: 2 } },
       2,
     ],
+    ['a colon after other numbers', lines('4 files, 30 bytes packed: 46%'), { files: 4, packed: 30 }, 1],
+    ['lines that are alike', lines('TCP: inuse 1', 'UDP: inuse 2'), { tcp_inuse: 1, udp_inuse: 2 }, 1],
     [
       'keys under a header, some of them with text',
       lines('Variable_name\tValue', 'Threads\t4', 'Compression\tOFF', 'Engine\tnone at all'),

@@ -198,6 +198,27 @@ describe('free text', () => {
       times(2, () => 'Mar  1 12:00:05 imap: Info: a'),
       { records: { Info: 2 } },
     ],
+    [
+      'a letter before the time',
+      `[W ${stamp(0)}] ERROR a\n[I ${stamp(1)}] INFO b\n`,
+      { records: { W: 1, I: 1 } },
+    ],
+    [
+      'the layout of RFC 5424',
+      `<12>1 ${stamp(0)} host cron 7 - - a\n`,
+      { records: 1, by_program: { cron: 1 } },
+    ],
+    [
+      'only requests',
+      'GET / 200 1.5 ms\nGET /a 404 0.5 ms\n',
+      {
+        records: 2,
+        by_kind: { GET: 2 },
+        requests: { 'GET 200': 1, 'GET 404': 1 },
+        'duration.sum': 0.002,
+        'duration.count': 2,
+      },
+    ],
     ['a level with a number', 'debug1: a\ndebug2: b\nplain\n', { records: { debug: 2, none: 1 } }],
     [
       'neither time nor level',
@@ -276,6 +297,7 @@ describe("a command's readings", () => {
       size: { unit: 'Kbyte' },
       used: { unit: 'Kbyte' },
     });
+    expect(init('Filesystem 1M-blocks Used\n/dev/vda 10 4\n', 'run').keys.metrics.used.unit).toBe('Mbyte');
   });
 
   test('become one labelled metric when there are many keys', () => {
@@ -306,6 +328,7 @@ test.each([
   ['a,b\r1,2\r', 'CR alone'],
   ['It was late, and the road was long.\nNobody came.\nThe 2 of them, tired, went home.\n', 'has no shape'],
   ['Routes\nDestination   Gateway   Metric\n', 'no rows'],
+  ['time,level,bytes\n', 'no rows'],
   ['apple\npear\nplum\n', 'has no shape'],
 ])('unusable sample %# gets a message that says why', (sample, message) => {
   for (const kind of ['file', 'run']) expect(() => init(sample, kind)).toThrow(message);

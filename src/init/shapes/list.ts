@@ -2,6 +2,7 @@ import { wordsOf } from '../../extract/formats/table.js';
 import { columnOf, distinctIn, numberedNames, type Column, type Table } from '../columns.js';
 import { categoryColumns } from '../labels.js';
 import { measureOf } from '../measures.js';
+import { phraseMetrics } from '../messages.js';
 import { rulesForEvents, rulesForReadings } from '../metrics.js';
 import { madeDistinct } from '../names.js';
 import type { Rules } from '../rules.js';
@@ -47,12 +48,14 @@ function evenRows({ filled, kind }: Sample): Extent | undefined {
   const all = filled.map((line) => wordsOf(line).length);
   const width = commonest(all.toReversed());
   const isRow = (line: string, at: number): boolean =>
-    ((all[at] ?? 0) >= width || /^\s*\d+\s/.test(line)) && !/^total \S+$/.test(line);
+    ((all[at] ?? 0) >= width || /^\s*\d+\s/.test(line)) && !/^total \S+$|^#/.test(line);
   // Only a run is sure to begin with its title.
   const titles = kind === 'run' ? filled.slice(0, MAX_TITLE_LINES + 1).findIndex(isRow) : 0;
   const widths = all.slice(titles);
-  // A single line of words is more likely a sentence.
-  const isSentence = widths.length === 1 && /[a-z]{2}/i.test(filled.at(-1) ?? '') && width > 2;
+  // A single line of words is more likely a sentence, and so are lines such as `TCP: inuse 5`.
+  const isSentence =
+    (widths.length === 1 && /[a-z]{2}/i.test(filled.at(-1) ?? '') && width > 2) ||
+    (kind === 'run' && filled.every((line) => /^\w+: [a-z]+ \d/.test(line)));
   const isEven =
     shareOf(widths, (each) => each >= width) >= 0.9 && shareOf(widths, (each) => each === width) >= 0.6;
   return isEven && !isSentence && titles >= 0 && titles <= widths.length / 2 ? { width, titles } : undefined;
@@ -89,5 +92,7 @@ export function tableWithoutHeader(sample: Sample): Rules | undefined {
   if (!best?.useful) return undefined;
   const { columns, table } = best;
   const keys = { skip: titles > 0 ? { rows: titles } : undefined, format: 'columns', columns } as const;
-  return kind === 'run' ? rulesForReadings(table, keys, { isState: true }) : rulesForEvents(table, keys);
+  if (kind === 'run') return rulesForReadings(table, keys, { isState: true });
+  const rules = rulesForEvents(table, keys);
+  return { ...rules, metrics: [...rules.metrics, ...phraseMetrics(rows)] };
 }

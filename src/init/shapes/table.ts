@@ -9,6 +9,7 @@ import type { MetricDraft, Rules } from '../rules.js';
 import { sampleOf, type Sample, type SampleKind } from '../sample.js';
 import { namesIn, splitAligned, splitAtBlanks } from '../tables/cells.js';
 import { standsOut, isRuler, layoutOf, patternsFor, type Layout, type Part } from '../tables/layout.js';
+import { timeKey } from '../times.js';
 
 /** Outside the tables. A file with more is a log that has a few tables in it. */
 const MAX_KINDS_OF_LINE = { file: 6, run: 30, stream: 30 };
@@ -43,7 +44,7 @@ function tablesIn({ lines, filled, kind }: Sample, least: number): Rules | undef
   )
     return undefined;
   const header = [
-    ...parts.map(({ regex }) => regex.source),
+    ...new Set(parts.map(({ regex }) => regex.source)),
     ...patternsFor(dressing, [...parts.flatMap(({ rows }) => rows), ...remarks]),
   ].join('|');
   const rules =
@@ -129,7 +130,9 @@ function severalTables({ parts, remarks }: Layout, header: string, kind: SampleK
 
 function timingOf(part: Part, table: Table, kind: SampleKind): Readings {
   const clock = table.columns.slice(0, 2).find(({ values }) => /^\d[\d-]*T?\d*:\d\d:/.test(values[0] ?? ''));
-  const isOneRowEachTime = table.columns.every(measureOf) || (kind === 'stream' && part.times === 1);
+  const isOneRowEachTime =
+    table.columns.every((column) => measureOf(column) ?? timeKey([column])) ||
+    (kind === 'stream' && part.times === 1);
   const times = clock ? distinctIn(clock) : isOneRowEachTime ? table.rows : part.times;
   return { isState: kind === 'run' || (kind === 'file' && times === 1 && !clock), times };
 }
@@ -137,13 +140,14 @@ function timingOf(part: Part, table: Table, kind: SampleKind): Readings {
 function rulesFor(table: Table, keys: Rules['keys'], readings: Readings): Rules {
   const rules = rulesForReadings(table, keys, readings);
   // df names its unit once, in the first of three columns.
-  const first = table.columns.find(({ name }) => /^(1K|1024)-blocks$/.test(name))?.name;
+  const first = table.columns.find(({ name }) => /^(1[KMG]|1024)-blocks$/.test(name))?.name;
   if (!first) return rules;
+  const unit = `${/[MG]/.exec(first)?.[0] ?? 'K'}byte`;
   const isSize = (name: string): boolean => name === first || /^(Used|Avail)/.test(name);
   return {
     ...rules,
     metrics: rules.metrics.map((metric) =>
-      isSize(metric.name) ? { ...metric, name: metric.name.replace(first, 'size'), unit: 'Kbyte' } : metric,
+      isSize(metric.name) ? { ...metric, name: metric.name.replace(first, 'size'), unit } : metric,
     ),
   };
 }

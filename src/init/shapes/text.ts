@@ -6,7 +6,7 @@ import { eventCount, phraseMetrics, PROBLEMS } from '../messages.js';
 import { rulesForEvents } from '../metrics.js';
 import type { Rules } from '../rules.js';
 import { bestOf, groupsIn, shareOf, type Sample } from '../sample.js';
-import { afterAnyDate, seldomDated, startOf, tagged, type Start } from '../starts.js';
+import { LETTER, afterAnyDate, seldomDated, startOf, tagged, type Start } from '../starts.js';
 import { formatOf } from '../times.js';
 import { leavesOf } from './json.js';
 import { logfmtRow } from './logfmt.js';
@@ -15,6 +15,7 @@ const MAX_LINE_LENGTH = 4096;
 const NEARLY_ALL = 0.95;
 
 const PROGRAM = String.raw` \S*[^\s:] (?<program>[A-Za-z(/][\w()./-]*)(?:\[\d+\])?:(?= |$)`;
+const APP_NAME = String.raw` \S+ (?<program>[A-Za-z][\w./-]*) `;
 /** A level in a place of its own after the time, where any word is one. */
 const PLACED_LEVELS = [
   String.raw`\]?[ |:-]+(?:\[\d+\] )?\[?(?<level>[A-Z]+)\b`,
@@ -64,7 +65,7 @@ function rulesForText(sample: Sample, start: Start | undefined): Rules | undefin
   };
 
   let match = start?.match ?? '^';
-  const placed = (start ? PLACED_LEVELS : []).find((level) => {
+  const placed = (start && !start.match.includes(LETTER) ? PLACED_LEVELS : []).find((level) => {
     const words = groupsIn(firsts, match + level, 'level');
     // A program may have levels of its own, but a word in small letters could as well be a user's name.
     const couldBeLevels = words.every((word) => A_LEVEL.test(word) || /^([A-Z]+|System)$/.test(word));
@@ -73,16 +74,17 @@ function rulesForText(sample: Sample, start: Start | undefined): Rules | undefin
       words.filter((word) => A_LEVEL.test(word) || SHORT_LEVEL.test(word)).length >= 0.5 * firsts.length
     );
   });
-  const isKlog = match.startsWith('^[IWEF]');
+  const hasLetter = start?.match.includes(LETTER);
   // Without some process ids, the word before the colon could be anything, such as who is speaking.
   const isSyslog =
     start &&
     shareFitting(match + PROGRAM) >= 0.8 &&
     (start.formats?.[0] === 'syslog' || shareFitting(String.raw`\w\[\d+\]: `) >= 0.2);
-  const part = placed ?? (isSyslog ? PROGRAM : undefined);
+  const isRfc5424 = start && shareFitting(String.raw`^<\d+>1 `) >= NEARLY_ALL;
+  const part = placed ?? (isRfc5424 ? APP_NAME : isSyslog ? PROGRAM : undefined);
   if (part) match += shareFitting(match + part) === 1 ? part : `(?:${part})?`;
-  if (isKlog) match = match.replace('[IWEF]', '(?<level>[IWEF])');
-  const loose = placed || isKlog ? undefined : looseLevel(openings, start !== undefined);
+  if (hasLetter) match = match.replace(LETTER, `(?<level>${LETTER})`);
+  const loose = placed || hasLetter ? undefined : looseLevel(openings, start !== undefined);
   if (!start && !loose) return undefined;
 
   const isJoined = firsts.length < lines.length;

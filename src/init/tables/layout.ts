@@ -33,6 +33,7 @@ export interface Layout {
   readonly remarks: readonly string[];
 }
 
+const namesOf = (header: string): string[] => wordsOf(header).filter((word) => !CLOCK.test(word));
 const isBlank = (line: string): boolean => line.trim() === '';
 /** Such a header can be told from rows that have no numbers. */
 export const standsOut = (line: string): boolean =>
@@ -42,7 +43,7 @@ export const standsOut = (line: string): boolean =>
 export const isRuler = (line: string): boolean => /[-=─]{3}/.test(line) && !/\d/.test(line);
 
 function isHeader(line: string): boolean {
-  const words = wordsOf(line).filter((word) => !CLOCK.test(word));
+  const words = namesOf(line);
   const isName = (word: string): boolean =>
     /[\p{L}%#|/]/u.test(word) && !isNumber(word) && !/\d[:/.-]\d|,$|--|^unlimited$/.test(word);
   const fits = line.length <= MAX_HEADER_LENGTH && words.length > 1 && words.length <= MAX_WIDTH;
@@ -61,16 +62,19 @@ function startsTable(line: string, later: readonly string[], open: Part | undefi
     (standsOut(open.header) ||
       isRuler(open.below) ||
       wordsOf(line).length === wordsOf(open.rows.at(-1) ?? '').length);
-  const isNamed = /^\s*\S+:\s/.test(line);
   const [width, nextWidth] = [wordsOf(line).length, wordsOf(next).length];
   // A few words above a longer line are a title, unless they are spaced out to stand over columns.
   const fits = 2 * nextWidth >= width && (nextWidth <= width + 1 || width > 4 || /\s\s|\t/.test(line));
-  return (!isRow || isNamed) && fits && !isHeader(next);
+  // As in `Ip: InReceives InDiscards`. Without numbers below it, that is a key and its value.
+  const isNamed = /^\s*\S+:\s/.test(line);
+  const mayStart = isNamed ? wordsOf(next).filter(isNumber).length > 1 : !isRow;
+  return mayStart && fits && !isHeader(next);
 }
 
-/** Whether there is only a header, whose names are spaced out, and perhaps a title above it. */
+/** Whether there is only a header, whose names are spaced out or between commas, and perhaps a title above it. */
 export function isEmptyTable([first = '', ...rest]: readonly string[]): boolean {
-  const isBareHeader = (line: string): boolean => isHeader(line) && /\S\s\s+\S.*\S\s\s+\S/.test(line);
+  const isBareHeader = (line: string): boolean =>
+    (isHeader(line) && /\S\s\s+\S.*\S\s\s+\S/.test(line)) || /^[a-z]\w*([,;][a-z]\w*){2,}$/i.test(line);
   const headers = isBareHeader(first) || rest.length === 0 ? [first, ...rest] : rest;
   return headers.every(isBareHeader) && new Set(headers.map((line) => wordsOf(line).at(-1))).size === 1;
 }
@@ -78,7 +82,7 @@ export function isEmptyTable([first = '', ...rest]: readonly string[]): boolean 
 /** A regex for a header, without the time that some begin with. */
 function headerRegex(header: string): RegExp {
   const words = wordsOf(header);
-  const named = words.filter((word) => !CLOCK.test(word)).slice(0, 2);
+  const named = namesOf(header).slice(0, 2);
   const start = CLOCK.test(words[0] ?? '') ? String.raw`\s` : String.raw`^\s*`;
   return new RegExp(
     String.raw`${start}${named.map(literal).join(String.raw`\s+`)}\b`.replace(/(?<=\W)\\b$/, ''),
@@ -95,7 +99,9 @@ export function layoutOf(lines: readonly string[]): Layout | undefined {
     const above = lines[at - 1] ?? '';
     const later = lines.slice(at + 1, at + 5);
     const [below = ''] = later;
-    const known = parts.find(({ regex }) => regex.test(line));
+    const known = parts.find(
+      ({ regex, header }) => regex.test(line) && namesOf(line).join().endsWith(namesOf(header).join()),
+    );
     if (isBlank(line)) {
       if (open?.rows.length) open = undefined;
     } else if (known) {
