@@ -24,7 +24,7 @@ const QUANTITY = new RegExp(String.raw`^(${NUMBER})( ?[%a-zA-Zµ/]+)?(?: \[(\S+)
 
 /** What a whole line is about, as in `Tasks: 3 total`, `some avg10=0.5` and `RX packets 7`. */
 const TOPIC =
-  /^\s*([A-Za-z%][\w ()|-]{0,24}?)(?<! \d+)(?: *:\s+(?![\s\d.]+(?:\s\s|,|$))|[ :](?=\w+=)|(?<=\b[RT]X) )/;
+  /^\s*([A-Za-z%][\w ()|-]{0,24}?)(?<! \d+)(?:(?: *:\s+|(?<=\)):)(?![\s\d.]+(?:\s\s|,|$))|[ :](?=\w+=)|(?<=\b[RT]X) )/;
 const CLAUSES = new RegExp(
   [
     // As in `2 users` and `512 K free memory`.

@@ -31,7 +31,7 @@ describe('a table', () => {
     ],
     [
       'a title and no header',
-      lines('total 8', '- 3 Mar 1 x', '- 5 Mar 2 y'),
+      lines('total 8', '- 3 Mar 1 2026 x', '- 5 Mar 2 2025 y'),
       { column2: { x: 3, y: 5 }, rows: 2 },
       2,
     ],
@@ -220,7 +220,7 @@ describe('a table', () => {
       'a summary above it',
       lines(
         'top - 12:00:00',
-        'Tasks: 3 total, 1 running',
+        'Task(s):3 total, 1 running',
         'Swap: 9 total, 0 used',
         '',
         'RES COMMAND',
@@ -231,6 +231,13 @@ describe('a table', () => {
       4,
     ],
   ])('with %s', givesFor);
+
+  test('is read up to the line that ends it', () => {
+    expect(init('mail 1\t0\nresize 2\t0\n.\n', 'run').values).toEqual({
+      column2: { mail: 1, resize: 2 },
+      rows: 2,
+    });
+  });
 
   test('in a log, beside one that comes only once, is followed', () => {
     const disks = 'DISK KB\nvda 1\nvdb 2\n\n';

@@ -14,10 +14,12 @@ import { MONTHS, epochFormat } from '../times.js';
 const MAX_TITLE_LINES = 3;
 const MONTH = new RegExp(`^(${MONTHS})$`);
 
+const isMonth = (column: Column | undefined): boolean =>
+  column?.values.every((text) => MONTH.test(text)) ?? false;
+
 /** What the column before it says of a column, as `type` does in `type ext4`. */
 function nameAfter(before: Column | undefined): string | undefined {
   const [word = ''] = before?.values ?? [];
-  if (before?.values.every((text) => MONTH.test(text))) return 'day';
   const isCaption = before && before.values.length > 2 && distinctIn(before) === 1;
   return isCaption && /^(type|state|status)$/.test(word) ? word : undefined;
 }
@@ -27,6 +29,9 @@ function namesFor({ columns }: Table, isDescribed: boolean): string[] {
   return madeDistinct(
     columns.map((column, at) => {
       if (isDescribed && (at === 0 || at === columns.length - 1)) return at === 0 ? 'name' : 'description';
+      // As in `Mar 1 2026`.
+      if (isMonth(columns[at - 1])) return 'day';
+      if (isMonth(columns[at - 2])) return 'year';
       const isOnlyNumber = numbers.length === 1 && numbers[0] === column;
       return nameAfter(columns[at - 1]) ?? (isOnlyNumber ? 'value' : column.name);
     }),
@@ -74,8 +79,12 @@ function describedRows({ filled, kind }: Sample): Extent | undefined {
 }
 
 /** Columns between blanks that nothing names. */
-export function tableWithoutHeader(sample: Sample): Rules | undefined {
-  const { filled, kind } = sample;
+export function tableWithoutHeader(whole: Sample): Rules | undefined {
+  const { kind } = whole;
+  // A server's answer may end with a line of its own.
+  const hasEnd = kind === 'run' && /^(\.|END)$/.test(whole.filled.at(-1) ?? '');
+  const filled = hasEnd ? whole.filled.slice(0, -1) : whole.filled;
+  const sample = { ...whole, filled };
   const even = evenRows(sample);
   const { width = Infinity, titles = 0 } = even ?? describedRows(sample) ?? {};
   if (width > MAX_WIDTH) return undefined;
@@ -85,13 +94,18 @@ export function tableWithoutHeader(sample: Sample): Rules | undefined {
     const numbered = splitAtBlanks(rows, numberedNames(count));
     const columns = kind === 'run' ? namesFor(numbered, !even) : namesInLog(numbered);
     const table = splitAtBlanks(rows, columns);
-    const whole = { ...table, columns: table.columns.slice(0, width) };
-    return { columns, table, useful: whole.columns.filter(measureOf).length + categoryColumns(whole).length };
+    const known = { ...table, columns: table.columns.slice(0, width) };
+    return { columns, table, useful: known.columns.filter(measureOf).length + categoryColumns(known).length };
   });
   const best = bestOf(readings, ({ useful }) => useful);
   if (!best?.useful) return undefined;
   const { columns, table } = best;
-  const keys = { skip: titles > 0 ? { rows: titles } : undefined, format: 'columns', columns } as const;
+  const keys = {
+    skip: titles > 0 ? { rows: titles } : undefined,
+    match: hasEnd ? String.raw`\s` : undefined,
+    format: 'columns',
+    columns,
+  } as const;
   if (kind === 'run') return rulesForReadings(table, keys, { isState: true });
   const rules = rulesForEvents(table, keys);
   return { ...rules, metrics: [...rules.metrics, ...phraseMetrics(rows)] };
