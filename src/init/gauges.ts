@@ -31,12 +31,12 @@ const CLAUSES = new RegExp(
     String.raw`(?<=^|[,;(]|\. )\s*(?<first>${NUMBER})(?<firstUnit>${UNIT})? +(?<after>${wordsUpTo(10)})(?=\s*(?:[,;:()]|\.\s|\.?$))`,
     // As in `inuse 5`, `load average: 0.1, 0.2` and `min/max = 1/2 ms`. But `up 57 min` will soon be `up 2 days`.
     String.raw`(?<![\w./-])(?<before>${wordsUpTo(6)}(?= ?[:=])|${wordsUpTo(2)})(?: ?[:=] *| +)` +
-      String.raw`(?<list>${NUMBER}(?:/${NUMBER}|, ${NUMBER}(?=,|$))*)(?<unit>${UNIT})?(?=[\s,;)]|\.?$)(?! min| hour| day| /)`,
+      String.raw`(?<list>${NUMBER}(?:/${NUMBER}|, ${NUMBER}(?=,|$))*)(?<unit>${UNIT})?(?=[\s,;)\]]|\.?$)(?! min| hour| day| /)`,
   ].join('|'),
   'g',
 );
 /** It names nothing, as in `bytes 2048 (2.0 KiB)` and `2 sec 128 KBytes`. */
-const ONLY_A_UNIT = /^([kKMGT](i?B|Bytes|bits\/sec)?|B|sec)$/;
+const ONLY_A_UNIT = /^([kKMGT](i?B|Bytes|bits\/sec)?|B|sec|ms)$/;
 const BEFORE_DATE = new RegExp(String.raw`\b(${MONTHS}|UTC|GMT)$`);
 
 interface Pair {

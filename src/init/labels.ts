@@ -100,7 +100,7 @@ function namesThings({ name, words, values, given }: Column): boolean {
   if (words.some(isCommandWord) && values.some((text) => text.includes(' '))) return false;
   const person = words.every(isFillerWord) ? FULL_NAME : /^\p{Lu}\p{Ll}+ \p{Lu}\p{Ll}+$/u;
   const isName = (text: string): boolean =>
-    /^\d{1,4}:$/.test(text) || (/^\/|\p{L}/u.test(text) && !/^[\d.,-]+ ?\S{0,4}$/.test(text));
+    /^\d{1,4}:$/.test(text) || (/^\/|\p{L}/u.test(text) && !/^[.-]?\d[\d.,-]* ?\S{0,4}$/.test(text));
   return (
     shareOf(given, isName) >= 0.8 &&
     shareOf(given, isPublicText) > 0.3 &&
@@ -122,7 +122,7 @@ export function keyColumn({ rows, columns }: Table, things: number): Column | un
   );
   return bestOf(
     candidates,
-    (column) => distinctIn(column) + (/mount|command|cmd/i.test(column.name) ? 0.5 : 0),
+    (column) => distinctIn(column) + (/mount|command|cmd|name/i.test(column.name) ? 0.5 : 0),
   );
 }
 

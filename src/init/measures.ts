@@ -49,7 +49,7 @@ const isNamingWord = anyOf(`
   id uid gid pid ppid tid tgid sid euid auid port line lineno num no number version v code status seq sequence year
   month day date timestamp ts epoch zip postcode phone ssn card pin account user lat lon latitude longitude index ifindex
   list session loginuid txid position offset inode level priority facility thread token secret password key cpu core node gpu
-  processor major minor umask perms family model stepping revision ttl device peer process fd`);
+  processor major minor umask perms family model stepping revision ttl device peer process fd identifier addr ver`);
 /** As ps, top and lsns print them. */
 const NAMING_HEADER = /^(PRI?|NI|NS|PSR|SOCKET)$/;
 

@@ -15,6 +15,7 @@ const PREFIXES = [
   String.raw`[^\w\s]{0,3}`,
   LETTER,
   String.raw`\[?${LETTER} \[?`,
+  `<${LETTER}>`,
   ANY_PREFIX,
 ];
 /** A time without a date, or the kernel's seconds since it started. Neither can place a record in an archive. */
@@ -71,10 +72,12 @@ export function seldomDated(lines: readonly string[]): Start | undefined {
   );
 }
 
-/** For a log with no time, whose lines begin with a tag or read `name: what happened`. */
+/** For a log with no time, whose lines begin with a tag, hold some `key=value`, or read `name: what happened`. */
 export function tagged(lines: readonly string[]): Start | undefined {
   const firsts = lines.filter((line) => /^\S/.test(line));
   if (shareOf(firsts, (line) => TAG.test(line)) >= 0.5) return { regex: TAG.source, match: '^' };
-  const isLog = shareOf(firsts, (line) => /^\S+: \S/.test(line)) >= 0.6 && eventCount(firsts);
+  const isLog =
+    shareOf(firsts, (line) => /\s\w+=\S+ \w+=/.test(line)) >= 0.5 ||
+    (shareOf(firsts, (line) => /^\S+: \S/.test(line)) >= 0.6 && eventCount(firsts));
   return isLog ? { regex: String.raw`^\S`, match: '^' } : undefined;
 }

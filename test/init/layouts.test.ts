@@ -239,6 +239,14 @@ describe('a table', () => {
     });
   });
 
+  test('gives no number that a blank has cut from its unit', () => {
+    expect(init('/a 1 3 MB 7\n/b 2 4 kB 8\n', 'run').values).toEqual({
+      column2: { '/a': 1, '/b': 2 },
+      column5: { '/a': 7, '/b': 8 },
+      rows: 2,
+    });
+  });
+
   test('in a log, beside one that comes only once, is followed', () => {
     const disks = 'DISK KB\nvda 1\nvdb 2\n\n';
     const { isState, values } = init(`${disks}PID RSS\n7 1\n8 2\n\n${disks}`);

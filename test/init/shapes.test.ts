@@ -219,6 +219,11 @@ describe('free text', () => {
         'duration.count': 2,
       },
     ],
+    [
+      'pairs after an id',
+      '6b.1 0x7f conn=1 op=0 read\n6b.2 0x7f conn=1 op=1 failed\n6b.3 0x7f up\n',
+      { records: 3, events: { read: 1, failed: 1 }, problems: 1 },
+    ],
     ['a level with a number', 'debug1: a\ndebug2: b\nplain\n', { records: { debug: 2, none: 1 } }],
     [
       'neither time nor level',

@@ -7,7 +7,7 @@ import { rulesForEvents, rulesForReadings } from '../metrics.js';
 import { madeDistinct } from '../names.js';
 import type { Rules } from '../rules.js';
 import { bestOf, commonest, shareOf, type Sample } from '../sample.js';
-import { splitAtBlanks } from '../tables/cells.js';
+import { splitAtBlanks, withoutCutSizes } from '../tables/cells.js';
 import { MAX_WIDTH } from '../tables/layout.js';
 import { MONTHS, epochFormat } from '../times.js';
 
@@ -93,7 +93,7 @@ export function tableWithoutHeader(whole: Sample): Rules | undefined {
   const readings = [width, width + 1].map((count) => {
     const numbered = splitAtBlanks(rows, numberedNames(count));
     const columns = kind === 'run' ? namesFor(numbered, !even) : namesInLog(numbered);
-    const table = splitAtBlanks(rows, columns);
+    const table = withoutCutSizes(splitAtBlanks(rows, columns));
     const known = { ...table, columns: table.columns.slice(0, width) };
     return { columns, table, useful: known.columns.filter(measureOf).length + categoryColumns(known).length };
   });

@@ -7,7 +7,7 @@ import { rulesForReadings, type Readings } from '../metrics.js';
 import { isUsableField } from '../names.js';
 import type { MetricDraft, Rules } from '../rules.js';
 import { sampleOf, type Sample, type SampleKind } from '../sample.js';
-import { namesIn, splitAligned, splitAtBlanks } from '../tables/cells.js';
+import { namesIn, splitAligned, splitAtBlanks, withoutCutSizes } from '../tables/cells.js';
 import { standsOut, isRuler, layoutOf, patternsFor, type Layout, type Part } from '../tables/layout.js';
 import { timeKey } from '../times.js';
 
@@ -68,7 +68,7 @@ function readsBetter(table: Table, other: Table): boolean {
 
 function oneTable(part: Part, header: string, kind: SampleKind, linesAbove: number): Rules {
   const names = namesIn(part);
-  const table = splitAtBlanks(part.rows, names);
+  const table = withoutCutSizes(splitAtBlanks(part.rows, names));
   // To the rules, a blank line below the header would end the table.
   const isApart = part.below.trim() === '';
   const keys = { ...(isApart ? { skip: { rows: linesAbove } } : { header }), format: 'columns' } as const;
@@ -88,7 +88,7 @@ function severalTables({ parts, remarks }: Layout, header: string, kind: SampleK
   const tables = parts.map((part) => {
     const [words, names] = [wordsOf(part.header), namesIn(part)];
     const topic = words[0]?.endsWith(':') ? words[0] : undefined;
-    const { rows, columns } = splitAtBlanks(part.rows, names);
+    const { rows, columns } = withoutCutSizes(splitAtBlanks(part.rows, names));
     const kept = columns.flatMap(({ name, values }) => {
       const field = words[names.indexOf(name)] ?? '';
       const isFound = words.indexOf(field) === names.indexOf(name) && isUsableField(field) && name !== topic;

@@ -1,6 +1,6 @@
 // Two ways to cut a table's rows into cells: at every blank, or where the columns line up.
 import { columnParser, wordsOf } from '../../extract/formats/table.js';
-import { isPlaceholder, rowOf, tableOf, type Table } from '../columns.js';
+import { isPlaceholder, rowOf, tableOf, type Column, type Table } from '../columns.js';
 import { isNumber } from '../measures.js';
 import { columnNames, madeDistinct, plainName } from '../names.js';
 import { commonest } from '../sample.js';
@@ -12,6 +12,12 @@ const MAX_ALIGNED_WIDTH = 20;
 export function splitAtBlanks(rows: readonly string[], names: readonly string[]): Table {
   const parse = columnParser(names);
   return tableOf(rows.map((row) => rowOf(names, parse(row, names))));
+}
+
+/** A blank in `3 kB` cuts the number from its unit, and without that it would mislead. */
+export function withoutCutSizes({ rows, columns }: Table): Table {
+  const isUnit = (column: Column | undefined): boolean => /^[kKMGT]i?B$/.test(column?.values[0] ?? '');
+  return { rows, columns: columns.filter((column, at) => !isUnit(column) && !isUnit(columns[at + 1])) };
 }
 
 /** The word that stands over several columns, as `reads` does in `---reads--- ---writes---`. */
