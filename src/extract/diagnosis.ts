@@ -104,11 +104,11 @@ export class Diagnosis implements SliceReceiver {
   receive(slice: Slice): void {
     const lineOf = (index: number): number => this.#lines + slice.linesIn(index) + 1;
     slice.countFed(this.#fed);
-    slice.eachMiss(0, slice.records, (index, metric, reason) => {
+    slice.eachMiss(0, slice.records, (index, metric, reason, rows) => {
       const causes = this.#causes[metric + 1] as Map<string, Mutable<Cause>>;
       const cause = causes.get(reason);
-      if (cause) cause.count++;
-      else causes.set(reason, { reason: cut(reason), count: 1, line: lineOf(index) });
+      if (cause) cause.count += rows;
+      else causes.set(reason, { reason: cut(reason), count: rows, line: lineOf(index) });
     });
     for (const { index, metric, text } of slice.skipped) {
       (this.#skipped[metric] ??= { count: 0, line: lineOf(index), text: cut(text) }).count++;

@@ -1,6 +1,7 @@
 import type { Amount } from '../series/amount.js';
 import type { Change, DeltaBuilder } from '../series/delta.js';
 import type { TableState } from './formats/table.js';
+import type { Stretch } from './stretch.js';
 
 /** In place of a metric's position: what holds for all of them. */
 export const ALL_METRICS = -1;
@@ -63,11 +64,13 @@ const MAX_READINGS = 1024;
 const MAX_OUTCOMES = 32_768;
 const SERIES_BYTES = 128;
 
-/** For the first so many records: their size, and how many lines, observations and misses they have. */
+/** For the first so many records: their size, and how many observations, misses and further lines they have. */
 const bytesUpTo = new Float64Array(MAX_RECORDS + 1);
-const linesUpTo = new Int32Array(MAX_RECORDS + 1);
+const furtherLinesUpTo = new Int32Array(MAX_RECORDS + 1);
 const observationsUpTo = new Int32Array(MAX_RECORDS + 1);
 const missesUpTo = new Int32Array(MAX_RECORDS + 1);
+/** For each record, 1 if it fed a metric. */
+const fed = new Uint8Array(MAX_RECORDS);
 const changes: Change[] = [];
 /** NaN for a value that is not a double. */
 const doubles: number[] = [];
@@ -96,6 +99,8 @@ export class Slice {
   readonly #notes: Note[] = [];
   readonly #abandoned = new Map<number, string>();
   readonly #details: Details[] = [];
+  /** Their records have no observations or misses of their own. */
+  readonly #stretches: { readonly index: number; readonly stretch: Stretch }[] = [];
 
   constructor(
     private readonly delta: DeltaBuilder,
@@ -112,6 +117,11 @@ export class Slice {
   get isFull(): boolean {
     if (this.records === this.#capacity || this.#observations + this.#misses >= MAX_OUTCOMES) return true;
     return this.records > 0 && this.delta.isFull;
+  }
+
+  /** For how many more records. */
+  get room(): number {
+    return this.#capacity - this.records;
   }
 
   get bytes(): number {
@@ -133,11 +143,11 @@ export class Slice {
 
   /** How many lines the first so many records have. */
   linesIn(records: number): number {
-    return linesUpTo[records] as number;
+    return records + (furtherLinesUpTo[records] as number);
   }
 
   hasFed(index: number): boolean {
-    return observationsUpTo[index + 1] !== observationsUpTo[index];
+    return fed[index] === 1;
   }
 
   /** Whether the text of a record that reaches the metrics would be kept. */
@@ -195,7 +205,8 @@ export class Slice {
       this.#lastUnread = index;
     }
     bytesUpTo[index + 1] = this.bytes + bytes;
-    linesUpTo[index + 1] = (linesUpTo[index] as number) + lines;
+    furtherLinesUpTo[index + 1] = (furtherLinesUpTo[index] as number) + lines - 1;
+    fed[index] = Number(this.#observations !== observationsUpTo[index]);
     observationsUpTo[index + 1] = this.#observations;
     missesUpTo[index + 1] = this.#misses;
     if (table !== this.#change.after) this.#change = { index, before: this.table, after: table };
@@ -204,6 +215,18 @@ export class Slice {
         this.#capacity = index + 1;
     }
     this.records = index + 1;
+  }
+
+  /** Adds several records, which leave the table as it is. */
+  addStretch(stretch: Stretch, bytes: number): void {
+    const index = this.records;
+    const end = index + stretch.records;
+    for (const upTo of [furtherLinesUpTo, observationsUpTo, missesUpTo])
+      upTo.fill(upTo[index] as number, index + 1, end + 1);
+    fed.set(stretch.fed, index);
+    bytesUpTo[end] = this.bytes + bytes;
+    this.#stretches.push({ index, stretch });
+    this.records = end;
   }
 
   /** About how much JSON the series take that the record being read has fed. */
@@ -225,7 +248,8 @@ export class Slice {
   abandonRecord(text: string, bytes: number, lines: number, reason: string): void {
     const index = this.records;
     this.startRecordOver();
-    for (const list of [this.#skipped, this.#details]) while (list.at(-1)?.index === index) list.pop();
+    for (const list of [this.#skipped, this.#details, this.#stretches])
+      while (list.at(-1)?.index === index) list.pop();
     this.#abandoned.set(index, reason);
     this.endRecord(text, this.table, bytes, lines, reason);
   }
@@ -233,10 +257,15 @@ export class Slice {
   /** Adds the records to the delta. */
   count(): void {
     const { delta, records } = this;
-    for (let at = 0, end = observationsUpTo[records] as number; at < end; at++)
-      delta.add(changes[at] as Change, this.#valueAt(at));
+    let counted = 0;
+    for (const { index, stretch } of this.#wholeStretches()) {
+      this.#countObservations(counted, (counted = index));
+      for (const feed of stretch.feeds) delta.addFeed(feed, stretch.records);
+    }
+    this.#countObservations(counted, records);
     let unmatched = 0;
-    for (let index = 0; index < records; index++) if (!this.hasFed(index)) unmatched += this.#linesOf(index);
+    for (let index = fed.indexOf(0) >>> 0; index < records; index++)
+      if (!this.hasFed(index)) unmatched += this.#linesOf(index);
     for (const [index, reason] of this.#abandoned) {
       // The last may have been cut off before it ended.
       if (index === records) break;
@@ -252,14 +281,23 @@ export class Slice {
   countFed(rows: number[]): void {
     for (let at = 0, end = observationsUpTo[this.records] as number; at < end; at++)
       (rows[(changes[at] as Change).metric] as number)++;
+    for (const { stretch } of this.#wholeStretches())
+      for (const { groups } of stretch.feeds)
+        for (const group of groups) if (group) (rows[group.change.metric] as number) += group.rows;
   }
 
-  /** Visits the misses of the records from `first` up to `end`. */
-  eachMiss(first: number, end: number, visit: (index: number, metric: number, reason: string) => void): void {
+  /** Visits the misses of the records from `first` up to `end`. Those of a stretch come last, and under its first record. */
+  eachMiss(
+    first: number,
+    end: number,
+    visit: (index: number, metric: number, reason: string, rows: number) => void,
+  ): void {
     for (let index = first, at = missesUpTo[first] as number; at < (missesUpTo[end] as number); at++) {
       while (at >= (missesUpTo[index + 1] as number)) index++;
-      visit(index, missedMetrics[at] as number, missReasons[at] as string);
+      visit(index, missedMetrics[at] as number, missReasons[at] as string, 1);
     }
+    for (const { index, stretch } of this.#stretches.filter(({ index }) => index >= first && index < end))
+      for (const { metric, reason, rows } of stretch.misses) visit(index, metric, reason, rows);
   }
 
   /** Of the records that were wanted. */
@@ -278,6 +316,17 @@ export class Slice {
       const abandoned = this.#abandoned.has(index);
       return { index, text, lines, time, observations, skipped: skipped.get(index) ?? [], reason, abandoned };
     });
+  }
+
+  /** The last may have been cut off before it was in. */
+  #wholeStretches(): { readonly index: number; readonly stretch: Stretch }[] {
+    return this.#stretches.filter(({ index }) => index < this.records);
+  }
+
+  /** Of the records from `first` up to `end`. */
+  #countObservations(first: number, end: number): void {
+    for (let at = observationsUpTo[first] as number; at < (observationsUpTo[end] as number); at++)
+      this.delta.add(changes[at] as Change, this.#valueAt(at));
   }
 
   #valueAt(at: number): Amount {

@@ -3,6 +3,7 @@ import type { MetricSpec } from './metric-spec.js';
 
 /** A bigint under `integer: true`, and otherwise a double. */
 export type Amount = number | bigint;
+export type Amounts = Float64Array | readonly Amount[];
 export type AmountType = 'double' | 'i64' | 'u64';
 
 export function zeroOf({ integer }: MetricSpec): Amount {

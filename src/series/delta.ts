@@ -1,5 +1,5 @@
 import { joinKey, keyOf } from '../model/series-key.js';
-import type { Amount } from './amount.js';
+import type { Amount, Amounts } from './amount.js';
 import { kindOf } from './kinds/index.js';
 import type { Kind, Total } from './kinds/kind.js';
 import type { MetricSpecs } from './metric-spec.js';
@@ -22,7 +22,7 @@ export const noLines = (): LineCounts => ({ lines: 0, unmatched: 0, skipped: 0 }
 /** What some rows gave one series. */
 export class Change {
   rows = 0;
-  /** Orders the changes of a delta by their last rows. */
+  /** Orders the changes of one metric by their last rows. */
   lastRow = 0;
   /** How many of its total's bytes are already in the delta's size. Negative for a total whose size is fixed. */
   weight: number;
@@ -40,10 +40,26 @@ export class Change {
   }
 }
 
+/** Some rows that feed one series. */
+export interface Group {
+  readonly change: Change;
+  readonly rows: number;
+  /** The place of the last in their feed. */
+  readonly last: number;
+}
+
+/** What many rows give one metric. */
+export interface Feed {
+  /** In the order of their first rows. Undefined for rows that feed nothing. Several may have the same series. */
+  readonly groups: readonly (Group | undefined)[];
+  /** For each row. Undefined if each gives 1. */
+  readonly values: { readonly amounts: Amounts; readonly groupOf: Int32Array } | undefined;
+}
+
 /** What some lines add to a command's totals. Its size follows the series that they touch, not their number. */
 export interface Delta {
   readonly counts: LineCounts;
-  /** In the order of their first rows, which decides the series that get in under `max_series`. */
+  /** Each metric's are in the order of their first rows, which decides the series that get in under `max_series`. */
   readonly changes: readonly Change[];
   /** What `remember` has stored under each key, or null for a key that went. */
   readonly remembered: ReadonlyMap<string, string | null>;
@@ -90,10 +106,26 @@ export class DeltaBuilder {
     if (change.rows++ === 0) this.#changes.push(change);
     change.lastRow = this.#rows++;
     change.total.add(value);
-    if (change.weight < 0) return;
-    const { weight = 0 } = change.total;
-    this.#weight += weight - change.weight;
-    change.weight = weight;
+    if (change.weight >= 0) this.#reweigh(change);
+  }
+
+  /** Counts so many rows, as `add` would one by one. */
+  addFeed({ groups, values }: Feed, rows: number): void {
+    if (values)
+      addEach(
+        groups.map((group) => group?.change.total),
+        values,
+      );
+    for (const group of groups) {
+      if (!group) continue;
+      const { change } = group;
+      if (change.rows === 0) this.#changes.push(change);
+      change.rows += group.rows;
+      change.lastRow = Math.max(change.lastRow, this.#rows + group.last);
+      if (!values) change.total.add(group.rows);
+      if (change.weight >= 0) this.#reweigh(change);
+    }
+    this.#rows += rows;
   }
 
   remember(key: string, stored: string | null): void {
@@ -115,4 +147,17 @@ export class DeltaBuilder {
     this.#rows = this.#weight = 0;
     return delta;
   }
+
+  #reweigh(change: Change): void {
+    const { weight = 0 } = change.total;
+    this.#weight += weight - change.weight;
+    change.weight = weight;
+  }
+}
+
+function addEach(
+  totals: readonly (Total | undefined)[],
+  { amounts, groupOf }: NonNullable<Feed['values']>,
+): void {
+  for (let row = 0; row < groupOf.length; row++) totals[groupOf[row] as number]?.add(amounts[row] as Amount);
 }

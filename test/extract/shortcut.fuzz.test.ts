@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
-import { bounds } from '../../src/extract/fast/layout.js';
-import { Memo, mix } from '../../src/extract/fast/memo.js';
+import { Diagnosis } from '../../src/extract/diagnosis.js';
+import { regexLayout } from '../../src/extract/fast/regex-layout.js';
 import * as shortcuts from '../../src/extract/fast/shortcut.js';
 import { RecordReader } from '../../src/extract/reader.js';
 import { extractorFor, feed, totals } from './support.js';
@@ -15,6 +15,8 @@ const metricsOf = (b = 'b') => ({
   sum: { type: 'sum', value: 'c', by: ['a'] },
   scaled: { type: 'gauge', value: b, scale: 0.001, unit: 'sec' },
   exact: { type: 'sum', value: 'c', integer: true },
+  // Rows that differ in `c` share a series, and so do those past the limit.
+  latest: { type: 'gauge', value: 'c', by: ['a'], unless: { [b]: 'y' }, maxSeries: 2 },
   different: { type: 'distinct', value: 'a' },
 });
 
@@ -40,19 +42,19 @@ function logsOf(writers) {
       return text.slice(0, at) + harm[2] + text.slice(at + harm[1]);
     });
   const warm = writers.map((write) => write('x', '1', '1'));
+  // With too few usual lines in a row, the shortcut would rest.
+  const enough = Array.from({ length: 12 }, (_, at) => warm[at % warm.length]);
   return fc
     .tuple(fc.array(line, { maxLength: 40, size: 'max' }), fc.constantFrom('\n', '\r\n'))
     .map(([lines, end]) =>
-      [...lines, ...lines].flatMap((text, at) => [warm[at % warm.length], text]).join(end),
+      [...lines, ...lines]
+        .flatMap((text, at) => [...(at % 5 ? [warm[at % warm.length]] : enough), text])
+        .join(end),
     );
 }
 
 function resultOf(spec, log) {
-  const misses = [];
-  const inspect = {
-    explains: true,
-    receive: (slice) => slice.eachMiss(0, slice.records, (_, ...miss) => misses.push(miss)),
-  };
+  const inspect = new Diagnosis(spec);
   const extractor = extractorFor(spec, { inspect, now: () => 0 });
   const input = extractor.parser.open();
   // Twice, so that what was learnt must outlive a delta.
@@ -60,7 +62,20 @@ function resultOf(spec, log) {
     feed(input, log);
     extractor.apply(extractor.parser.takeDelta());
   }
-  return { totals: totals(extractor), counts: extractor.counts, bytes: input.countedBytes, misses };
+  return {
+    totals: totals(extractor),
+    counts: extractor.counts,
+    bytes: input.countedBytes,
+    findings: inspect.findings(),
+  };
+}
+
+function expectAsReader(spec, log) {
+  const quick = resultOf(spec, log);
+  const off = vi.spyOn(shortcuts, 'shortcutFor').mockReturnValue(undefined);
+  const plain = resultOf(spec, log);
+  off.mockRestore();
+  expect(quick).toEqual(plain);
 }
 
 const fill = (text) => (a, b, c) => text.replace(/[ABC]/g, (mark) => ({ A: a, B: b, C: c })[mark]);
@@ -86,6 +101,11 @@ const CASES = [
   [{ format: 'columns', columns: ['a', 'c', 'b'] }, ['A C B', '  A   C B and more', 'A C']],
   [{ format: 'columns', columns: ['a', 'b', 'c'], skip: { rows: 2 } }, ['A B C']],
   [{ format: 'csv' }, ['A,B,C', '"A","B",C', 'A,B', 'A,B,C,'], 'b', 'a,b,c\n'],
+  [
+    { match: String.raw`"(?<a>[^" ]*) (?<b>\S+) .*" (?<c>\d+(?:\.\d+)?|-)$` },
+    ['- "A B x" y" C.5', '"A B " C.0', '"A B " C'],
+  ],
+  [{ match: String.raw`(?i)^K=(?<a>\w{1,3}).*?b=(?<b>.+?);(?<c>[^;]*)` }, ['k=A b=B;C', 'K=Ax y b=B;C;A', 'k=A b b=B;C']],
   [{ format: 'csv', separator: '\t', columns: ['a', 'b', 'c'] }, ['A\tB\tC', 'A\t"B"\tC\tA']],
 ];
 
@@ -96,13 +116,7 @@ test.each([
 ])('gives what the reader alone does, for %j', (keys, patterns, b = 'b', header = '') => {
   const spec = { ...keys, metrics: metricsOf(b) };
   fc.assert(
-    fc.property(logsOf(patterns.map(fill)), (log) => {
-      const quick = resultOf(spec, header + log);
-      const off = vi.spyOn(shortcuts, 'shortcutFor').mockReturnValue(undefined);
-      const plain = resultOf(spec, header + log);
-      off.mockRestore();
-      expect(quick).toEqual(plain);
-    }),
+    fc.property(logsOf(patterns.map(fill)), (log) => expectAsReader(spec, header + log)),
     process.env.FUZZ_SECONDS ? {} : { numRuns: 40 },
   );
 });
@@ -130,15 +144,53 @@ test('spares the reader the lines of a file that is opened midway', () => {
   expect([totals(extractor).rows, read.mock.calls.length]).toEqual([100, 2]);
 });
 
-test('values whose hashes collide are told apart', () => {
-  const first = [0x61616161, 0x62626262];
-  const second = [0x63636363, mix(8, first[0]) ^ first[1] ^ mix(8, 0x63636363)];
-  expect(second.reduce((hash, word) => mix(hash, word), 8)).toBe(
-    first.reduce((hash, word) => mix(hash, word), 8),
+test('values whose hashes collide are told apart, and so are more of them than a metric keeps', () => {
+  // There are more values than the grouping has slots, and they differ in every position.
+  const line = (number) => `${(number * 7919).toString(36).padStart(number % 23, 'x')},1,${number}\n`;
+  const few = Array.from({ length: 6000 }, (_, at) => line(at % 700));
+  const many = Array.from({ length: 5000 }, (_, at) => line(at).repeat(5));
+  const metrics = { sum: { type: 'sum', value: 'c', by: ['a'], maxSeries: 10_000 } };
+  expectAsReader({ template: '$a,$b,$c', metrics }, [...few, ...many].join(''));
+});
+
+test('a sum is rounded as the reader would, whichever layouts its lines have', () => {
+  const lines = Array.from(
+    { length: 3000 },
+    (_, at) => `{${at % 3 ? '' : '"z":1,'}"c":${(at % 997) / 1000}}\n`,
   );
-  const [one, other] = [first, second].map((words) => new DataView(Int32Array.from(words).buffer));
-  bounds.set([0, 8]);
-  const memo = new Memo([0]);
-  memo.set(one, 'one');
-  expect([memo.get(one), memo.get(other)]).toEqual(['one', undefined]);
+  expectAsReader({ format: 'json', metrics: { sum: { type: 'sum', value: 'c' } } }, lines.join(''));
+});
+
+test('a regex gives the same groups by its layout as by itself', () => {
+  const characters = ['a', 'b', ' ', '1', '\\.', '.', '\\d', '\\S', '[ab]', '[^a]', '\\s', 'é'];
+  const counts = ['', '', '', '*', '+', '?', '{2}', '{1,2}', '*?', '+?'];
+  const run = fc
+    .tuple(fc.constantFrom(...characters), fc.constantFrom(...counts))
+    .map((parts) => parts.join(''));
+  const runs = fc.array(run, { maxLength: 2 }).map((parts) => parts.join(''));
+  const shapes = [
+    'A(?<a>B)C(?<b>D)',
+    '^A(?<a>B(?<b>C))D$',
+    '(?<a>A|B)(?:C(?<b>D))?',
+    '(?i)(?<a>A)(?:B|(?<b>C))D',
+    '^(?<a>A)B|(?<b>C)D',
+  ];
+  const regex = fc
+    .tuple(fc.constantFrom(...shapes), runs, runs, runs, runs)
+    .map(([shape, ...parts]) => shape.replace(/[A-D]/g, (mark) => parts['ABCD'.indexOf(mark)]))
+    .filter((match) => regexLayout(match) !== undefined);
+  const line = fc.string({ unit: fc.constantFrom(...'aaabbA 11.\té\r'), maxLength: 6 });
+  const metrics = { a: { type: 'count', by: ['a'] }, b: { type: 'count', by: ['b'] } };
+  fc.assert(
+    fc.property(regex, fc.array(line, { minLength: 6, maxLength: 6 }), (match, lines) => {
+      expectAsReader(
+        { match, metrics },
+        lines
+          .map((text) => `${text}\n`)
+          .join('')
+          .repeat(2),
+      );
+    }),
+    process.env.FUZZ_SECONDS ? {} : { numRuns: 200 },
+  );
 });

@@ -6,7 +6,7 @@ import { needsRows } from '../rows/command-rows.js';
 import type { Slice } from '../slice.js';
 import type { ExtractionSpec } from '../spec/spec.js';
 import { CountingShortcut } from './counting.js';
-import { outlinerFor } from './outlines.js';
+import { layoutFinderFor } from './format-layouts.js';
 import { templateShortcut } from './template-fields.js';
 
 /** A quicker way through the usual lines, which leaves in a slice just what the reader would. */
@@ -20,9 +20,9 @@ export function shortcutFor(
   reader: RecordReader,
   delta: DeltaBuilder,
 ): Shortcut | undefined {
-  const hasMatch = [spec, ...Object.values(spec.metrics)].some(({ match }) => match !== undefined);
+  const hasMatch = Object.values(spec.metrics).some(({ match }) => match !== undefined);
   const needsText = hasMatch || needsRows(spec) || (spec.header ?? spec.multiline) !== undefined;
-  const outliner = needsText ? undefined : outlinerFor(spec);
-  if (outliner) return new CountingShortcut(spec, outliner, reader, delta);
+  const findLayout = needsText ? undefined : layoutFinderFor(spec);
+  if (findLayout) return new CountingShortcut(spec, findLayout, reader, delta);
   return joinsLines(spec) ? undefined : templateShortcut(spec, reader);
 }

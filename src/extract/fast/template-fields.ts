@@ -1,12 +1,12 @@
-import { NEWLINE } from '../../lines/splitter.js';
 import { parseTemplate } from '../formats/template.js';
 import type { RecordReader } from '../reader.js';
 import type { Span } from '../records/backlog.js';
 import { lineOf, rawTextOf } from '../records/text.js';
 import type { Slice } from '../slice.js';
 import type { ExtractionSpec } from '../spec/spec.js';
-import { bounds, compileLayout, viewOf } from './layout.js';
-import { templateOutline } from './outlines.js';
+import { cellAt, ends, lineEnds, rowCount, startGrid, starts } from './grid.js';
+import { compileLayout } from './layout.js';
+import { templateLayout } from './format-layouts.js';
 
 /** For rules that need a line's text: finds a template's fields among the bytes, and hands the reader those in use. */
 export function templateShortcut(
@@ -18,27 +18,35 @@ export function templateShortcut(
   // `field(...)` can work a name out.
   const usesAll = /\bfield\b(?!")/.test(written.replace(/\\[nrt]/g, ' '));
   const { fields } = parseTemplate(template);
-  const used = fields.flatMap(({ name }, piece) => (usesAll || written.includes(name) ? [piece] : []));
-  const outline = templateOutline(template);
-  const fit = outline && compileLayout(outline, { bounds: new Set(used), decimals: new Set() });
+  const used = fields.flatMap(({ name }, value) => (usesAll || written.includes(name) ? [value] : []));
+  const layout = templateLayout(template);
+  const fit =
+    layout &&
+    compileLayout(
+      layout,
+      used.map((place) => ({ field: fields[place]?.name as string })),
+    );
   if (!fit) return undefined;
 
   const groups = fields.map((): string | undefined => undefined);
-  let current: { span: Span; view: DataView; text: string; limit: number } | undefined;
+  let current: { span: Span; text: string } | undefined;
   return {
     take(span, at, slice) {
       if (!span.isPlain) return at;
-      if (current?.span !== span)
-        current = {
-          span,
-          view: viewOf(span.bytes),
-          text: rawTextOf(span),
-          limit: span.bytes.lastIndexOf(NEWLINE) + 1,
-        };
-      const { view, text, limit } = current;
-      for (let end; at < limit && !slice.isFull && (end = fit(view, at)) >= 0; at = end) {
-        for (const piece of used) groups[piece] = text.slice(bounds[2 * piece], bounds[2 * piece + 1]);
-        reader.read(lineOf(text, at, end), end - at, slice, 1, undefined, groups);
+      if (current?.span !== span) current = { span, text: rawTextOf(span) };
+      const { text } = current;
+      while (!slice.isFull && (startGrid(span, slice.room), fit(at) > at)) {
+        for (let row = 0; row < (rowCount[0] as number) && !slice.isFull; row++) {
+          for (let column = 0; column < used.length; column++) {
+            groups[used[column] as number] = text.slice(
+              starts[cellAt(column, row)],
+              ends[cellAt(column, row)],
+            );
+          }
+          const end = lineEnds[row] as number;
+          reader.read(lineOf(text, at, end), end - at, slice, 1, undefined, groups);
+          at = end;
+        }
       }
       return at;
     },

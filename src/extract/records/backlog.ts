@@ -1,12 +1,10 @@
 import { isAscii } from 'node:buffer';
 import { NEWLINE, type BatchKind } from '../../lines/splitter.js';
 
-/** Text is made a span at a time and dropped at once, since the garbage collector copies whatever lives on. */
-const SPAN_BYTES = 48 * 1024;
+/** Text is made a span at a time and dropped at once. V8 does that cheaply only for a string below 128 KiB. */
+const SPAN_BYTES = 112 * 1024;
 const ESC = 0x1b;
 const BLOCK_BYTES = 2 * 1024 * 1024;
-/** A layout reads four bytes at a time, so it looks past the last line. */
-const SPARE_BYTES = 8;
 
 /** Some whole lines, or the place of one that was too long to keep. */
 export interface Span {
@@ -34,8 +32,8 @@ function keep(lines: Buffer, size: number): Span {
     return { size, bytes: lines, isPlain: false, block: { bytes: lines, used: size, spans: 1 } };
   }
   if (shared.spans === 0) shared.used = 0;
-  if (shared.used + lines.length + SPARE_BYTES > shared.bytes.length) {
-    shared = { bytes: Buffer.allocUnsafeSlow(BLOCK_BYTES + SPARE_BYTES), used: 0, spans: 0 };
+  if (shared.used + lines.length > shared.bytes.length) {
+    shared = { bytes: Buffer.allocUnsafeSlow(BLOCK_BYTES), used: 0, spans: 0 };
   }
   const bytes = shared.bytes.subarray(shared.used, shared.used + lines.length);
   bytes.set(lines);

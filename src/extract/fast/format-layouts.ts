@@ -1,4 +1,4 @@
-// For each format: the outline of the lines that are like one which its plain parser has just accepted.
+// For each format: the layout of the lines that are like one which its plain parser has just accepted.
 import type { FieldParser } from '../fields/fields.js';
 import { separatorOf, splitCells } from '../formats/csv.js';
 import { jsonParser, parseDocument } from '../formats/json.js';
@@ -6,37 +6,41 @@ import { logfmtParser } from '../formats/logfmt.js';
 import { parseTemplate, type TemplateField } from '../formats/template.js';
 import { cached } from '../rows/helpers.js';
 import type { ExtractionSpec } from '../spec/spec.js';
-import type { Outline, Piece } from './layout.js';
+import type { Layout } from './layout.js';
+import { codeOfPieces, refuseHeader, type Piece } from './pieces.js';
+import { regexLayout } from './regex-layout.js';
 
-export interface NamedOutline extends Outline {
-  /** The piece that holds a field; -1 if the lines lack it, and NaN if no one piece holds it. */
-  readonly pieceOf: (field: string) => number;
-  /** A line may be no row at all if its first value is blank, or starts with this. */
-  readonly headerStart?: string;
-}
-
-export type Outliner = (line: string, columns: readonly string[]) => NamedOutline | undefined;
+export type LayoutFinder = (line: string, columns: readonly string[]) => Layout | undefined;
 
 /** A key and its colon, a string, or another scalar. */
 const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|[\w.+-]+/gs;
 const LOGFMT_PAIR = /( *[^\s="]+=)(?:("[^"\\]*(?:\\.[^"\\]*)*")|[^\s"]*)(?= |$)/gsy;
 
-export function outlinerFor(spec: ExtractionSpec): Outliner | undefined {
-  const { template, format } = spec;
-  if (template !== undefined) return format ? undefined : () => templateOutline(template);
-  if (format === 'json') return jsonOutline;
-  if (format === 'logfmt') return logfmtOutline;
-  if (format === 'columns') return columnsOutline;
-  return format === 'csv' ? (line, columns) => csvOutline(line, columns, spec) : undefined;
+export function layoutFinderFor(spec: ExtractionSpec): LayoutFinder | undefined {
+  const { template, match, format } = spec;
+  if ((template ?? match) !== undefined) {
+    if (format || spec.skip) return undefined;
+    const layout = template === undefined ? regexLayout(match as string) : templateLayout(template);
+    return layout && (() => layout);
+  }
+  if (format === 'json') return jsonLayout;
+  if (format === 'logfmt') return logfmtLayout;
+  if (format === 'columns') return columnsLayout;
+  return format === 'csv' ? (line, columns) => csvLayout(line, columns, spec) : undefined;
 }
 
-export function templateOutline(source: string): NamedOutline | undefined {
+function layoutOf(opening: string, pieces: readonly Piece[], placeOf: Layout['placeOf']): Layout | undefined {
+  const code = codeOfPieces(opening, pieces);
+  return code === undefined ? undefined : { code, placeOf };
+}
+
+export function templateLayout(source: string): Layout | undefined {
   const { opening, fields } = parseTemplate(source);
   // Within quotes, a backslash may be the second of a pair.
   if (fields.some(({ literal, closing }) => closing && literal.startsWith('\\'))) return undefined;
   const ignored: Piece[] = fields.at(-1)?.literal === '' ? [] : [{ shape: 'text', literal: '' }];
   const pieces = [...fields.map(templatePiece), ...ignored];
-  return { opening, pieces, pieceOf: (field) => fields.findIndex(({ name }) => name === field) };
+  return layoutOf(opening, pieces, (field) => fields.findIndex(({ name }) => name === field));
 }
 
 function templatePiece({ literal, separators, closing }: TemplateField): Piece {
@@ -51,17 +55,17 @@ interface Value extends Omit<Piece, 'literal'> {
   readonly end: number;
 }
 
-function jsonOutline(line: string): NamedOutline | undefined {
+function jsonLayout(line: string): Layout | undefined {
   if (!parseDocument(line)) return undefined;
   const values = [...line.matchAll(JSON_TOKEN)].flatMap(({ 0: token, 1: colon, index }): Value[] => {
     const end = index + token.length;
     if (!token.startsWith('"')) return [{ shape: 'json scalar', start: index, end }];
     return colon ? [] : [{ shape: 'json string', start: index + 1, end: end - 1 }];
   });
-  return outlineAround(line, values, jsonParser);
+  return layoutAround(line, values, jsonParser);
 }
 
-function logfmtOutline(line: string): NamedOutline | undefined {
+function logfmtLayout(line: string): Layout | undefined {
   let read = 0;
   const values = Array.from(
     line.matchAll(LOGFMT_PAIR),
@@ -73,15 +77,15 @@ function logfmtOutline(line: string): NamedOutline | undefined {
         : { shape: 'text', stop: ' ', banned: '"', start, end: read };
     },
   );
-  return read === 0 || /[^ ]/.test(line.slice(read)) ? undefined : outlineAround(line, values, logfmtParser);
+  return read === 0 || /[^ ]/.test(line.slice(read)) ? undefined : layoutAround(line, values, logfmtParser);
 }
 
 /** The plain parser says which value each field is, when it is shown a line that has their numbers in their places. */
-function outlineAround(
+function layoutAround(
   line: string,
   values: readonly Value[],
   parserFor: (wanted: string[]) => FieldParser,
-): NamedOutline {
+): Layout | undefined {
   const opening = line.slice(0, values[0]?.start);
   const pieces = values.map(({ shape, stop, banned, end }, at) => ({
     shape,
@@ -93,32 +97,28 @@ function outlineAround(
     ({ shape, literal }, at) => (shape === 'json scalar' ? `"#${at}"` : `#${at}`) + literal,
   );
   const probe = opening + marks.join('');
-  const pieceOf = (field: string): number => {
+  const placeOf = (field: string): number => {
     const text = parserFor([field])(probe)?.[0];
     return text === undefined ? -1 : Number(/^#(\d+)$/.exec(text)?.[1]);
   };
-  return { opening, pieces, pieceOf: cached(pieceOf) };
+  return layoutOf(opening, pieces, cached(placeOf));
 }
 
-function columnsOutline(line: string, columns: readonly string[]): NamedOutline | undefined {
+function columnsLayout(line: string, columns: readonly string[]): Layout | undefined {
   const words = line.split(' ').filter(Boolean).length;
   const count = Math.min(words, columns.length);
   if (count === 0) return undefined;
   const last: Piece = { shape: 'column', literal: '', stop: words > count ? undefined : ' ' };
   const pieces = [...new Array<Piece>(count - 1).fill({ shape: 'column', literal: ' ' }), last];
-  return { opening: '', pieces, pieceOf: (field) => columns.slice(0, count).indexOf(field) };
+  return layoutOf('', pieces, (field) => columns.slice(0, count).indexOf(field));
 }
 
-function csvOutline(
-  line: string,
-  columns: readonly string[],
-  spec: ExtractionSpec,
-): NamedOutline | undefined {
+function csvLayout(line: string, columns: readonly string[], spec: ExtractionSpec): Layout | undefined {
   const separator = separatorOf(spec);
   const count = splitCells(line, separator)?.length ?? 0;
   if (count === 0 || /[\w"]/.test(separator) || (count > columns.length && !spec.columns)) return undefined;
   const last: Piece = { shape: 'cell', literal: '', stop: separator, banned: '"' };
   const pieces = [...new Array<Piece>(count - 1).fill({ ...last, literal: separator }), last];
-  const pieceOf = (field: string): number => columns.slice(0, count).indexOf(field);
-  return { opening: '', pieces, pieceOf, headerStart: columns[0] };
+  const layout = layoutOf('', pieces, (field) => columns.slice(0, count).indexOf(field));
+  return layout && { ...layout, code: [refuseHeader(columns[0] ?? ''), layout.code] };
 }
