@@ -70,7 +70,7 @@ const furtherLinesUpTo = new Int32Array(MAX_RECORDS + 1);
 const observationsUpTo = new Int32Array(MAX_RECORDS + 1);
 const missesUpTo = new Int32Array(MAX_RECORDS + 1);
 /** For each record, 1 if it fed a metric. */
-const fed = new Uint8Array(MAX_RECORDS);
+const fed = Buffer.alloc(MAX_RECORDS);
 const changes: Change[] = [];
 /** NaN for a value that is not a double. */
 const doubles: number[] = [];
