@@ -10,11 +10,12 @@ export class Context implements Client {
   /** An identity whose attributes have not all arrived. */
   pending: { -readonly [Key in keyof Identity]?: number } = {};
 
-  /** The members that its profile asks for, in a new array. */
-  select<Member extends Instance>(indom: number, members: readonly Member[]): Member[] {
+  /** The members that its profile asks for, in an array that cannot change under the request. */
+  select<Member extends Instance>(indom: number, members: readonly Member[]): readonly Member[] {
     const filter = this.profile?.filters.get(indom);
     if (filter) return members.filter(({ id }) => filter.ids.has(id) === filter.only);
-    return this.profile?.excludeOthers ? [] : members.slice();
+    if (this.profile?.excludeOthers) return [];
+    return Object.isFrozen(members) ? members : members.slice();
   }
 }
 

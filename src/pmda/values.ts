@@ -4,11 +4,11 @@ import { NO_INDOM, NO_INSTANCE } from '../model/ids.js';
 import type { ValueType } from '../model/metric.js';
 import { fitsType } from '../model/values.js';
 import { decodeStringBytes, decodeValue, type RawValueSet } from '../wire/decode-values.js';
-import type { InstanceValue, Value, ValueList, ValueSet } from '../wire/encode-values.js';
+import { isLongType, type Value, type ValueList, type ValueSet } from '../wire/encode-values.js';
 import type { Catalogue, Entry } from './catalogue.js';
 import { inTime, type Exchange } from './exchange.js';
 import { listInstances } from './instances.js';
-import type { AgentEvent, LabelledInstance, ValueOf } from './metric.js';
+import type { AgentEvent, Client, LabelledInstance, Metric, ValueOf } from './metric.js';
 
 type Members = readonly LabelledInstance[];
 
@@ -78,26 +78,42 @@ async function read(
   exchange: Exchange,
 ): Promise<ValueSet<ValueList>> {
   const { pmid, type } = descriptor;
-  const readings = wanted.map((instance) => metric.read?.(exchange.client, instance));
-  const results: unknown[] = readings.some((reading) => reading instanceof Promise)
-    ? await inTime(Promise.all(readings.map(async (reading) => reading)), exchange)
-    : readings;
-  // There can be 100,000, so the values take the results' places, and get no object each.
-  const values = results as Value[];
-  const ids = new Int32Array(wanted.length);
+  const readings = readEach(metric, wanted, exchange.client);
+  const results = readings.some(isPromise) ? await inTime(Promise.all(readings), exchange) : readings;
+  const instances = new Int32Array(wanted.length);
+  const length = keepGiven(metric, wanted, results, instances);
+  if (isLongType(type)) return { pmid, type, values: { length, instances, numbers: results as number[] } };
+  const values = Array.from({ length }, (_, index) => ({
+    instance: instances[index] as number,
+    value: toWire(results[index] as ValueOf<ValueType>, exchange.catalogue),
+  }));
+  return { pmid, type, values };
+}
+
+// Each long loop has a small function of its own, which V8 can optimise quickly.
+
+const isPromise = (reading: unknown): boolean => reading instanceof Promise;
+
+function readEach(metric: Metric, wanted: Members, client: Client): unknown[] {
+  return wanted.map((instance) => metric.read?.(client, instance));
+}
+
+/** Moves the results that are values to the front, with their ids in `instances`, and says how many they are. */
+function keepGiven(
+  { name, type }: Metric,
+  wanted: Members,
+  results: unknown[],
+  instances: Int32Array,
+): number {
   let length = 0;
   for (let index = 0; index < wanted.length; index++) {
-    const result = results[index] as ValueOf<ValueType> | undefined;
+    const result = results[index];
     if (result === undefined) continue;
-    if (!fitsType(type, result)) throw new TypeError(`${metric.name} was given a value that is no ${type}`);
-    ids[length] = (wanted[index] as LabelledInstance).id;
-    values[length++] = toWire(result, exchange.catalogue);
+    if (!fitsType(type, result)) throw new TypeError(`${name} was given a value that is no ${type}`);
+    instances[length] = (wanted[index] as LabelledInstance).id;
+    results[length++] = result;
   }
-  const at = (index: number): InstanceValue => ({
-    instance: ids[index] as number,
-    value: values[index] as Value,
-  });
-  return { pmid, type, values: { length, at } };
+  return length;
 }
 
 function toWire(value: ValueOf<ValueType>, catalogue: Catalogue): Value {

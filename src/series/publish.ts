@@ -1,10 +1,11 @@
 import { NO_INSTANCE } from '../model/ids.js';
 import type { Semantics } from '../model/metric.js';
-import { OVERFLOW, instanceName } from '../model/series-key.js';
+import type { SeriesKey } from '../model/series-key.js';
 import type { UnitsName } from '../model/units.js';
 import type { Amount, AmountType } from './amount.js';
-import type { Part } from './kinds/kind.js';
-import type { Series, SeriesSet } from './series-set.js';
+import { SeriesInstance } from './instance.js';
+import type { Part, Total } from './kinds/kind.js';
+import { Series, type SeriesSet } from './series-set.js';
 
 /** A metric as PCP sees it. A histogram is three of these. */
 export interface PublishedMetric {
@@ -26,47 +27,12 @@ export interface PublishedMetric {
   values(): PublishedValue[];
 }
 
-/** A series, or one slot of it. A fetch needs no names or labels, so they are made only on demand. */
-export class SeriesInstance {
-  /** `NO_INSTANCE`, with an empty name and no labels, for a metric without instances. */
-  readonly id: number;
-
-  constructor(
-    readonly series: Series,
-    readonly slot: number | undefined,
-  ) {
-    this.id = slot === undefined && series.set.labels.length === 0 ? NO_INSTANCE : series.id + (slot ?? 0);
-  }
-
-  get name(): string {
-    const { labelValues } = this.series;
-    const own = labelValues ? (labelValues.length > 0 ? instanceName(labelValues) : '') : OVERFLOW;
-    return [own, this.slotValue].filter(Boolean).join('::');
-  }
-
-  get labels(): Record<string, string> {
-    if (this.id === NO_INSTANCE) return {};
-    const { set, labelValues } = this.series;
-    const labels = Object.fromEntries(set.labels.map((label, at) => [label, labelValues?.[at] ?? OVERFLOW]));
-    const { slots } = set.kind;
-    if (!slots) return labels;
-    if (this.slotValue) labels[slots.label] = this.slotValue;
-    // pmproxy labels each instance with its own name and id, which would leave every bucket a histogram by itself.
-    // These replace them, and Prometheus drops empty labels. `overflow` must still differ from a value spelt so.
-    return { ...labels, instid: '', instname: labelValues ? '' : OVERFLOW };
-  }
-
-  private get slotValue(): string | undefined {
-    return this.slot === undefined ? undefined : this.series.set.kind.slots?.values[this.slot];
-  }
-}
-
 export class PublishedValue extends SeriesInstance {
   constructor(
-    { series, slot }: SeriesInstance,
+    { set, key, id, slot }: SeriesInstance,
     readonly value: Amount,
   ) {
-    super(series, slot);
+    super(set, key, id, slot);
   }
 }
 
@@ -99,25 +65,28 @@ export function publish(set: SeriesSet, now: () => number): PublishedMetric[] {
 }
 
 function instancesOf(set: SeriesSet, { slotted }: Part): SeriesInstance[] {
+  const all = [...set.live.values()];
+  if (!slotted)
+    return set.labels.length > 0 ? all : all.map(({ key }) => new SeriesInstance(set, key, NO_INSTANCE));
   const instances: SeriesInstance[] = [];
-  for (const series of set.live.values()) {
-    if (!slotted) instances.push(new SeriesInstance(series, undefined));
-    else for (let slot = 0; slot < set.width; slot++) instances.push(new SeriesInstance(series, slot));
+  for (const { key, id } of all) {
+    for (let slot = 0; slot < set.width; slot++)
+      instances.push(new SeriesInstance(set, key, id + slot, slot));
   }
   return instances;
 }
 
 function readerOf(set: SeriesSet, part: Part, now: number): ReturnType<PublishedMetric['reader']> {
   // A series' slots are asked for one after another, and are worked out together.
-  let last: Series | undefined;
+  let last: SeriesKey | undefined;
   let values: readonly Amount[] | undefined;
-  return ({ series, slot = 0 }) => {
-    if (series !== last) {
-      const own = series.set === set ? series : set.live.get(series.key);
+  return (instance) => {
+    if (instance.set === set && instance instanceof Series) return part.read(instance.total as Total, now)[0];
+    if (instance.key !== last) {
+      const own = set.live.get((last = instance.key));
       values = own && part.read(own.total, now);
-      last = series;
     }
-    return values?.[slot];
+    return values?.[instance.slot ?? 0];
   };
 }
 

@@ -1,5 +1,6 @@
-import { keyOf, valuesOf, type SeriesKey } from '../model/series-key.js';
+import { keyOf, type SeriesKey } from '../model/series-key.js';
 import type { Change } from './delta.js';
+import { SeriesInstance } from './instance.js';
 import { kindOf } from './kinds/index.js';
 import type { Kind, SavedTotal, Total } from './kinds/kind.js';
 import { DEFAULT_MAX_SERIES, labelNames, type MetricSpec } from './metric-spec.js';
@@ -13,21 +14,18 @@ export interface IdSource {
   sets: readonly SeriesSet[];
 }
 
-/** One set of label values of one metric. */
-export class Series<Kept extends Total | undefined = Total> {
+/** One set of label values of one metric. It serves as its own instance, so that a fetch need not make one. */
+export class Series<Kept extends Total | undefined = Total> extends SeriesInstance<SeriesSet> {
   constructor(
-    readonly set: SeriesSet,
-    readonly key: SeriesKey,
+    set: SeriesSet,
+    key: SeriesKey,
     /** Its slots, if it has any, take this id and those after it. */
-    readonly id: number,
+    id: number,
     /** Undefined for a series that has gone. */
     public total: Kept,
     public seenAt: number,
-  ) {}
-
-  /** Null for `overflow`. */
-  get labelValues(): string[] | null {
-    return this.key === null ? null : valuesOf(this.key, this.set.labels.length);
+  ) {
+    super(set, key, id);
   }
 
   toJSON(): { id: number; by: string[] | null; seenAt?: number } & Partial<SavedTotal> {

@@ -23,11 +23,16 @@ export interface InstanceValue {
   readonly value: Value;
 }
 
-/** An array will do. A large set can instead make each pair as it is written, so that they are never all in memory. */
-export interface ValueList {
+/** Values of 64 bits that are known to fit their type. A set may have 100,000, so they get no object each. */
+export interface LongValues {
   readonly length: number;
-  at(index: number): InstanceValue | undefined;
+  readonly instances: Int32Array;
+  readonly numbers: readonly (number | bigint)[];
 }
+
+export type ValueList = readonly InstanceValue[] | LongValues;
+
+export const isLongType = (type: ValueType): boolean => type === 'u64' || type === 'i64' || type === 'double';
 
 export type ValueSet<Values extends ValueList = readonly InstanceValue[]> =
   | { readonly pmid: number; readonly type: ValueType; readonly values: Values }
@@ -86,12 +91,33 @@ function writeValues(
   const inline = metric.type === 'i32' || metric.type === 'u32';
   out.setWord(formatAt, inline ? 0 : 1);
   let at = formatAt + 4;
+  if ('numbers' in values) return writeLongValues(out, metric.type, values, at, origin);
   for (let index = 0; index < values.length; index++) {
-    const { instance, value } = values.at(index) as InstanceValue;
+    const { instance, value } = values[index] as InstanceValue;
     out.setWord(at, instance);
     out.setWord(at + 4, inline ? Number(checked(metric, value)) : (out.length - origin) >>> 2);
     if (!inline) writeBlock(out, metric, value);
     at += 8;
+  }
+  return at;
+}
+
+function writeLongValues(
+  out: ByteWriter,
+  type: ValueType,
+  { length, instances, numbers }: LongValues,
+  at: number,
+  origin: number,
+): number {
+  const head = (TYPE_CODES[type] << 24) | 12;
+  let block = out.claim(12 * length);
+  const { view } = out;
+  for (let index = 0; index < length; index++, at += 8, block += 12) {
+    view.setInt32(at, instances[index] as number);
+    view.setInt32(at + 4, (block - origin) >>> 2);
+    view.setInt32(block, head);
+    if (type === 'double') view.setFloat64(block + 4, numbers[index] as number);
+    else out.setLong(block + 4, numbers[index] as number | bigint);
   }
   return at;
 }

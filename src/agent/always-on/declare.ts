@@ -1,4 +1,5 @@
-import type { PublishedMetric, SeriesInstance } from '../../series/publish.js';
+import type { SeriesInstance } from '../../series/instance.js';
+import type { PublishedMetric } from '../../series/publish.js';
 import type { InstanceDomain, Metric } from '../../pmda/index.js';
 import type { Assignment } from './metric-ids.js';
 
@@ -32,13 +33,14 @@ class SharedInstances implements InstanceDomain<SeriesInstance> {
   readonly help = "The series of one command's metrics that have the same labels";
   readonly metrics: PublishedMetric[] = [];
   #lists: readonly (readonly SeriesInstance[])[] = [];
+  /** Frozen, which spares each fetch a copy. */
   #union: readonly SeriesInstance[] = [];
 
   constructor(readonly serial: number) {}
 
   list(): readonly SeriesInstance[] {
     const lists = this.metrics.map((metric) => metric.instances());
-    if (lists.some((list, at) => list !== this.#lists[at])) this.#union = unionOf(lists);
+    if (lists.some((list, at) => list !== this.#lists[at])) this.#union = Object.freeze(unionOf(lists));
     this.#lists = lists;
     return this.#union;
   }
