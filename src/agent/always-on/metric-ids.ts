@@ -11,7 +11,9 @@ const FIRST_CLUSTER = 16;
 /** A metric under its full name, with an `instanceDomain` that no other command's metric has. */
 export type Described = Pick<PublishedMetric, 'name' | 'type' | 'semantics' | 'units' | 'instanceDomain'>;
 
-const within = (min: number, max: number): z.ZodMiniNumber => z.int().check(z.gte(min), z.lte(max));
+/** One check and not three, as pmcd waits while thousands are made. */
+const within = (min: number, max: number): z.ZodMiniType<number> =>
+  z.custom((id) => Number.isInteger(id) && (id as number) >= min && (id as number) <= max);
 
 const assignment = z.object({
   name: z.string(),

@@ -63,9 +63,12 @@ export class AlwaysOnSources {
       ...commands.map((command) => () => this.#start(command)),
       ...[...this.#sources.keys()].filter((name) => !names.has(name)).map((name) => () => this.#remove(name)),
     ];
+    // Loading the ids and publishing both take long with many metrics, so each has a turn of its own.
+    if (commands.some(({ extraction }) => extraction)) steps.push(() => void this.#loadIds());
     await this.#inSlices(steps);
     const ready = Promise.all(Array.from(this.#sources.values(), ({ source }) => source.ready));
     await Promise.race([ready, delay(READY_MS, undefined, { ref: false })]);
+    await nextTurn();
     if (this.#phase !== 'loading') return;
     this.#phase = 'idle';
     this.#publish();
