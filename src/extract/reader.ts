@@ -8,6 +8,7 @@ import { headerWarning, widthWatcher } from './formats/table-warnings.js';
 import type { Envelope } from './records/containers.js';
 import { TOO_SLOW } from './records/records.js';
 import { CommandRows, needsRows, type Clock } from './rows/command-rows.js';
+import type { Expressions } from './rows/expression.js';
 import type { Origin } from './rows/row.js';
 import { TooManyRows } from './rows/steps.js';
 import { Rule } from './rule.js';
@@ -64,6 +65,11 @@ export class RecordReader {
     this.#undecodable = `some bytes are not ${spec.encoding ?? 'UTF-8'}; name the right encoding, such as encoding: latin1`;
   }
 
+  /** Undefined if the rules have none. */
+  get expressions(): Expressions | undefined {
+    return this.#rows?.expressions;
+  }
+
   /** How many times a metric has looked at a row of the last record, as far as it was read. */
   get rowsMade(): number {
     return (this.#rows?.row.made ?? 0) * this.#rules.length;
@@ -83,10 +89,10 @@ export class RecordReader {
     this.#rows?.row.release();
   }
 
-  /** Adds a record to the slice. `found` has the groups of its `template`, if they are known already. */
-  read(text: string, bytes: number, slice: Slice, lines = 1, envelope?: Envelope, found?: Fields): void {
+  /** Adds a record to the slice. */
+  read(text: string, bytes: number, slice: Slice, lines = 1, envelope?: Envelope): void {
     try {
-      this.#read(text, bytes, slice, lines, envelope, found);
+      this.#read(text, bytes, slice, lines, envelope);
     } catch (error) {
       // A regex can run out of stack before it runs out of time.
       if (!(error instanceof RangeError || error instanceof TooManyRows)) throw error;
@@ -100,14 +106,7 @@ export class RecordReader {
     slice.abandonRecord(text, bytes, lines, reason);
   }
 
-  #read(
-    text: string,
-    bytes: number,
-    slice: Slice,
-    lines: number,
-    envelope: Envelope | undefined,
-    found: Fields | undefined,
-  ): void {
+  #read(text: string, bytes: number, slice: Slice, lines: number, envelope: Envelope | undefined): void {
     if (slice.explains && text.includes('\ufffd')) slice.warn('encoding', this.#undecodable);
     const step = this.#walk?.(text, slice.table);
     const table = step?.table ?? slice.table;
@@ -117,7 +116,7 @@ export class RecordReader {
       if (warning) slice.warn('header', warning);
       return slice.endRecord(text, table, bytes, lines, step.reason);
     }
-    const groups = found ?? (this.#matcher ? this.#matcher.regex.exec(text) : NOTHING);
+    const groups = this.#matcher ? this.#matcher.regex.exec(text) : NOTHING;
     if (!groups)
       return slice.endRecord(text, table, bytes, lines, this.spec.template ? NO_TEMPLATE : NO_MATCH);
 

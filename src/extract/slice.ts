@@ -16,6 +16,12 @@ export interface Observation {
   readonly value: Amount;
 }
 
+/** The series that a row fed, or why it fed none, if that is kept. */
+export interface Outcome {
+  change?: Change;
+  readonly miss?: { readonly metric: number; readonly reason: string };
+}
+
 /** A value that is no number that its metric can hold. */
 export interface SkippedValue {
   /** Its record's place in the slice. */
@@ -155,13 +161,19 @@ export class Slice {
     return this.#wants?.(undefined, feedsAMetric) ?? false;
   }
 
-  /** The series that the last record fed, or else the metric's miss. Undefined if it was skipped or reached no metric. */
-  lastOutcome(metric: number): Change | string | undefined {
+  /** What the last record did for a metric. Undefined if a value was skipped, or the record was not read. */
+  lastOutcome(metric: number): Outcome | undefined {
     const index = this.records - 1;
     for (let at = observationsUpTo[index] as number; at < this.#observations; at++)
-      if (changes[at]?.metric === metric) return changes[at];
+      if (changes[at]?.metric === metric) return { change: changes[at] };
     if (this.#lastUnread === index || this.#skipped.at(-1)?.index === index) return undefined;
-    return this.explains ? missReasons[missedMetrics.indexOf(metric, missesUpTo[index])] : '';
+    for (let at = missesUpTo[index] as number; at < this.#misses; at++) {
+      const missed = missedMetrics[at] as number;
+      // A miss of all metrics must count once, so only the first has it.
+      if (Math.max(missed, 0) === metric)
+        return { miss: { metric: missed, reason: missReasons[at] as string } };
+    }
+    return {};
   }
 
   /** Notes what a row of the record that is being read gives a series. */

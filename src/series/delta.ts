@@ -111,11 +111,7 @@ export class DeltaBuilder {
 
   /** Counts so many rows, as `add` would one by one. */
   addFeed({ groups, values }: Feed, rows: number): void {
-    if (values)
-      addEach(
-        groups.map((group) => group?.change.total),
-        values,
-      );
+    if (values) addEach(groups, values.groupOf, values.amounts);
     for (const group of groups) {
       if (!group) continue;
       const { change } = group;
@@ -155,9 +151,7 @@ export class DeltaBuilder {
   }
 }
 
-function addEach(
-  totals: readonly (Total | undefined)[],
-  { amounts, groupOf }: NonNullable<Feed['values']>,
-): void {
-  for (let row = 0; row < groupOf.length; row++) totals[groupOf[row] as number]?.add(amounts[row] as Amount);
+function addEach(groups: Feed['groups'], groupOf: Int32Array, amounts: Amounts): void {
+  for (let row = 0; row < groupOf.length; row++)
+    groups[groupOf[row] as number]?.change.total.add(amounts[row] as Amount);
 }

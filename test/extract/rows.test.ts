@@ -252,3 +252,17 @@ describe('remember', () => {
     expect(totals(extractor).n).toBe(0);
   });
 });
+
+test("an expression's split gives what JavaScript's does", () => {
+  const texts = ['', 'a', ',', 'a,b', ',a,,b,', 'a::b:::c', 'aaa'];
+  const calls = ["','", "'::'", "'aa'", "''", '/[,:]/', "',', 2", ''];
+  const fields = Object.fromEntries(calls.map((call, at) => [`s${at}`, `JSON.stringify($t.split(${call}))`]));
+  const metrics = { rows: { type: 'count', by: Object.keys(fields) } };
+  const {
+    metrics: [rows],
+  } = extract({ match: '^(?<t>.*)$', fields, metrics }, `${texts.join('\n')}\n`);
+  const wanted = texts.map((text) =>
+    calls.map((call) => JSON.stringify(new Function('t', `return t.split(${call})`)(text))),
+  );
+  expect(rows.values().map(({ labels }) => Object.values(labels))).toEqual(wanted);
+});

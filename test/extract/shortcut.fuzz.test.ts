@@ -79,10 +79,6 @@ function expectAsReader(spec, log) {
 }
 
 const fill = (text) => (a, b, c) => text.replace(/[ABC]/g, (mark) => ({ A: a, B: b, C: c })[mark]);
-const COMPUTED = {
-  template: '[$t] "$a $x" $y $c',
-  fields: { b: '$x + field(`y`)' },
-};
 const CASES = [
   [{ template: '$u - [$t] "$a $b $p" $c "$r"' }, ['u - [1 2] "A B H" C "r"', 'u - [A] "A B C" C "A" B']],
   [{ template: '<$a>\t"$b"$upstream_x $c' }, ['<A>\t"B"1 C', '<A>\t"B"A C']],
@@ -100,21 +96,33 @@ const CASES = [
   [{ format: 'logfmt' }, ['a=A b="B" c=C', 'c=C a="A"  z=B ', 'a=1 b=B a=A c="C"']],
   [{ format: 'columns', columns: ['a', 'c', 'b'] }, ['A C B', '  A   C B and more', 'A C']],
   [{ format: 'columns', columns: ['a', 'b', 'c'], skip: { rows: 2 } }, ['A B C']],
+  [{ template: '[$t] "$a $x" $y $c', fields: { b: '$x + String($y)' } }, ['[t] "A B" A C']],
+  [{ template: '$a,$b,$c', fields: { b: '$b.length % 2 ? $b[0] : null', c: 'number($c) * 2' } }, ['A,B,C']],
+  [
+    { format: 'logfmt', fields: { n: 'JSON.parse($b)', b: 'typeof $n + $n' }, if: '$c != 0' },
+    ['a=A b="B" c=C', 'a=A c=C b=B', 'a=A'],
+  ],
+  [
+    { match: '^(?<a>\\S*) (?<b>\\S*)(?: (?<c>.*))?', fields: { a: '$a == "x" ? [] : $a + "\\n"' } },
+    ['A B C'],
+  ],
   [{ format: 'csv' }, ['A,B,C', '"A","B",C', 'A,B', 'A,B,C,'], 'b', 'a,b,c\n'],
   [
     { match: String.raw`"(?<a>[^" ]*) (?<b>\S+) .*" (?<c>\d+(?:\.\d+)?|-)$` },
     ['- "A B x" y" C.5', '"A B " C.0', '"A B " C'],
   ],
-  [{ match: String.raw`(?i)^K=(?<a>\w{1,3}).*?b=(?<b>.+?);(?<c>[^;]*)` }, ['k=A b=B;C', 'K=Ax y b=B;C;A', 'k=A b b=B;C']],
+  [
+    { match: String.raw`(?i)^K=(?<a>\w{1,3}).*?b=(?<b>.+?);(?<c>[^;]*)` },
+    ['k=A b=B;C', 'K=Ax y b=B;C;A', 'k=A b b=B;C'],
+  ],
   [{ format: 'csv', separator: '\t', columns: ['a', 'b', 'c'] }, ['A\tB\tC', 'A\t"B"\tC\tA']],
 ];
 
-test.each([
-  ...CASES,
-  [COMPUTED, ['[t] "A B" A C']],
-  [{ ...COMPUTED, fields: { b: '$x?.[0]' } }, ['[t] "A B" A C']],
-])('gives what the reader alone does, for %j', (keys, patterns, b = 'b', header = '') => {
-  const spec = { ...keys, metrics: metricsOf(b) };
+test.each(CASES)('gives what the reader alone does, for %j', (keys, patterns, b = 'b', header = '') => {
+  const spec = {
+    ...keys,
+    metrics: { ...metricsOf(b), ...(keys.fields && { iffy: { type: 'count', if: '$c > 0.5' } }) },
+  };
   fc.assert(
     fc.property(logsOf(patterns.map(fill)), (log) => expectAsReader(spec, header + log)),
     process.env.FUZZ_SECONDS ? {} : { numRuns: 40 },
@@ -193,4 +201,21 @@ test('a regex gives the same groups by its layout as by itself', () => {
     }),
     process.env.FUZZ_SECONDS ? {} : { numRuns: 200 },
   );
+});
+
+test('an expression that never ends costs one line among many usual ones', () => {
+  const fields = { b: '(() => { while ($a == "stuck"); return $a; })()' };
+  const usual = 'x,1\n'.repeat(3000);
+  const result = resultOf({ template: '$a,$c', fields, metrics: metricsOf() }, `${usual}stuck,1\n${usual}`);
+  expect([result.totals.rows, result.counts.lines]).toEqual([12_000, 12_002]);
+});
+
+test('an expression that is not decided by its fields is run for every line', () => {
+  const metrics = { half: { type: 'count', if: 'Math.random() < 0.5' }, last: { type: 'sum', value: 'n' } };
+  const { totals } = resultOf(
+    { template: '$a,$c', fields: { n: 'line.length' }, metrics },
+    'x,1\nx,22\n'.repeat(500),
+  );
+  expect(totals.last).toBe(7000);
+  expect(Math.abs(totals.half - 1000)).toBeLessThan(200);
 });

@@ -1,10 +1,9 @@
 /**
  * Counts the usual lines of a log straight from their bytes, hundreds at a time. It knows no rule of its own: lines
  * are fitted to the layouts that earlier ones had, and each metric then does what the reader did for the last line
- * that had the same bytes in the fields of `by`, `when` and `unless`. Whatever is new or odd goes to the reader.
+ * that had the same values for `by`, `when`, `unless` and `if`. Whatever is new or odd goes to the reader.
  */
 import { isUtf8 } from 'node:buffer';
-import type { DeltaBuilder } from '../../series/delta.js';
 import { columnsOf } from '../formats/format.js';
 import type { TableState } from '../formats/table.js';
 import type { RecordReader } from '../reader.js';
@@ -13,11 +12,11 @@ import { lineOf } from '../records/text.js';
 import type { Slice } from '../slice.js';
 import type { ExtractionSpec } from '../spec/spec.js';
 import type { Stretch } from '../stretch.js';
+import type { Columns } from './columns.js';
 import type { LayoutFinder } from './format-layouts.js';
-import { GridRule, columnsFor } from './grid-rule.js';
+import type { GridRule } from './grid-rule.js';
 import { MOST_ROWS, lineEnds } from './grid.js';
 import { KnownLayouts } from './known-layouts.js';
-import type { Column } from './layout.js';
 
 /** The reader takes fewer lines than this for less. */
 const FEWEST_WORTHWHILE = 4;
@@ -25,10 +24,7 @@ const FEWEST_WORTHWHILE = 4;
 const LONGEST_REST = 64;
 
 export class CountingShortcut {
-  readonly #columns: readonly Column[];
   readonly #layouts: KnownLayouts;
-  /** They are compiled for the first line that fits. */
-  #rules: readonly GridRule[] | undefined;
   /** The lines after an odd one are fitted again, so it looks ahead only twice as far as it got last time. */
   #reach = MOST_ROWS;
   #failures = 0;
@@ -38,11 +34,11 @@ export class CountingShortcut {
   constructor(
     private readonly spec: ExtractionSpec,
     findLayout: LayoutFinder,
+    private readonly columns: Columns,
+    private readonly rules: readonly GridRule[],
     private readonly reader: RecordReader,
-    private readonly delta: DeltaBuilder,
   ) {
-    this.#columns = columnsFor(Object.values(spec.metrics));
-    this.#layouts = new KnownLayouts(findLayout, this.#columns);
+    this.#layouts = new KnownLayouts(findLayout, columns.found);
   }
 
   take(span: Span, at: number, slice: Slice): number {
@@ -50,14 +46,19 @@ export class CountingShortcut {
     if (slice.wantsRow(true) || !this.#isAmongRows(slice.table) || !this.#isText(span)) return at;
     this.#layouts.header = columnsOf(this.spec, slice.table);
     while (at < span.size && !slice.isFull && this.#rest === 0) {
-      // If the deadline cuts this off, the next try must go straight to the reader, or the line would get the blame.
+      // If the deadline cuts this off, the next line must go to the reader, or it would get the blame. And fewer must
+      // be tried after it, as the expressions may never end for one of these.
+      const reach = this.#reach;
       this.#rest = 1;
-      const fitted = this.#layouts.fit(span, at, Math.min(this.#reach, slice.room));
+      this.#reach = 1 + (reach >> 3);
+      const fitted = this.#layouts.fit(span, at, Math.min(reach, slice.room));
       if (fitted === 0) this.#layouts.learn(span, at);
-      const usual = fitted > 0 ? this.#addUsual(fitted, at, slice) : 0;
+      const computed = this.columns.compute(fitted);
+      const usual = this.#addUsual(computed, at, slice);
       if (usual > 0) at = lineEnds[usual - 1] as number;
-      if (usual < fitted) at = this.#readAndLearn(span, at, usual, slice);
-      this.#reach = usual < fitted ? 2 * usual + FEWEST_WORTHWHILE : Math.min(2 * this.#reach, MOST_ROWS);
+      if (usual < fitted) at = this.#read(span, at, lineEnds[usual] as number, slice);
+      if (usual < computed) for (const rule of this.rules) rule.learn(usual, slice);
+      this.#reach = usual < fitted ? 2 * usual + FEWEST_WORTHWHILE : Math.min(2 * reach, MOST_ROWS);
       this.#failures = usual < FEWEST_WORTHWHILE ? this.#failures + 1 : this.#failures >> 1;
       this.#rest = Math.min(this.#failures >> 3, LONGEST_REST);
       if (fitted === 0) break;
@@ -67,23 +68,18 @@ export class CountingShortcut {
 
   /** Adds the grid's rows to the slice, up to the first that needs the reader, and says how many those are. */
   #addUsual(records: number, at: number, slice: Slice): number {
-    const { spec, delta } = this;
-    this.#rules ??= Object.keys(spec.metrics).map(
-      (_, metric) => new GridRule(spec, metric, this.#columns, delta),
-    );
+    if (records === 0) return 0;
     const stretch: Stretch = { records, fed: new Uint8Array(records), feeds: [], misses: [] };
     let usual = records;
-    for (const rule of this.#rules) if (usual === records) usual = rule.gather(stretch);
+    for (const rule of this.rules) if (usual === records) usual = rule.gather(stretch);
     if (usual === records && slice.wantsRow(false)) usual = stretch.fed.indexOf(0) >>> 0;
-    if (usual < records) return usual > 0 ? this.#addUsual(usual, at, slice) : 0;
+    if (usual < records) return this.#addUsual(usual, at, slice);
     slice.addStretch(stretch, (lineEnds[records - 1] as number) - at);
     return records;
   }
 
-  #readAndLearn({ bytes }: Span, at: number, row: number, slice: Slice): number {
-    const end = lineEnds[row] as number;
+  #read({ bytes }: Span, at: number, end: number, slice: Slice): number {
     this.reader.read(lineOf(bytes.toString('utf8', at, end)), end - at, slice);
-    for (const rule of this.#rules ?? []) rule.learn(row, slice);
     return end;
   }
 

@@ -34,7 +34,7 @@ function layoutOf(opening: string, pieces: readonly Piece[], placeOf: Layout['pl
   return code === undefined ? undefined : { code, placeOf };
 }
 
-export function templateLayout(source: string): Layout | undefined {
+function templateLayout(source: string): Layout | undefined {
   const { opening, fields } = parseTemplate(source);
   // Within quotes, a backslash may be the second of a pair.
   if (fields.some(({ literal, closing }) => closing && literal.startsWith('\\'))) return undefined;

@@ -2,7 +2,7 @@
 // each line that fitted a layout, and a column for each field in use. Every shortcut uses the same one in its turn.
 import { NEWLINE } from '../../lines/splitter.js';
 import type { Span } from '../records/backlog.js';
-import { double, int, moduleOf, type Code, type Variable } from './wasm.js';
+import { double, int, moduleOf, vector, type Code, type Variable } from './wasm.js';
 
 export const MOST_ROWS = 1500;
 export const MOST_COLUMNS = 64;
@@ -42,6 +42,8 @@ export const decimals = new Float64Array(
 );
 /** For each column: the last row whose decimal is -1, or else -1. */
 export const lastOddRows = ints(MOST_COLUMNS);
+/** Where a field starts and ends that its layout lacks. */
+export const NOWHERE = MOST_SPAN_BYTES + 1;
 export const starts = ints(MOST_COLUMNS * MOST_ROWS);
 export const ends = ints(MOST_COLUMNS * MOST_ROWS);
 
@@ -60,6 +62,29 @@ export const [firstRows, lastRows, groupSizes] = [ints(MOST_ROWS), ints(MOST_ROW
 /** Groups by a hash of their values. */
 export const groupSlots = ints(GROUP_SLOTS);
 
+/** An element of one of these arrays, as compiled code sees it. Its index is `fixed` plus `index`. */
+export function element(array: Int32Array | Float64Array, index = int.of(0), fixed = 0): Variable {
+  const [type, size] = [array instanceof Int32Array ? int : double, array.BYTES_PER_ELEMENT];
+  const [base, offset] = [int.multiply(index, int.of(size)), array.byteOffset + size * fixed];
+  return { value: type.load(base, offset), set: (value) => type.store(base, offset, value) };
+}
+
+let loaded: Span | undefined;
+let loadedText: string | undefined;
+
+/** Empties the grid, which is then to take at most so many lines of this span. */
+export function startGrid(span: Span, mostRows: number): void {
+  rowCount[0] = 0;
+  lastOddRows.fill(-1);
+  rowLimit[0] = Math.min(mostRows, MOST_ROWS);
+  if (span === loaded) return;
+  // A deadline may strike here.
+  loaded = loadedText = undefined;
+  spanEnd[0] = span.bytes.length > MOST_SPAN_BYTES ? 0 : span.bytes.lastIndexOf(NEWLINE) + 1;
+  span.bytes.copy(lines, 0, 0, spanEnd[0]);
+  loaded = span;
+}
+
 /** A cell's bytes, one to a character. */
 export function textOf(cell: number): string {
   const start = starts[cell] as number;
@@ -71,34 +96,23 @@ export function textOf(cell: number): string {
   return text;
 }
 
-/** An element of one of these arrays, as compiled code sees it. Its index is `fixed` plus `index`. */
-export function element(array: Int32Array | Float64Array, index = int.of(0), fixed = 0): Variable {
-  const [type, size] = [array instanceof Int32Array ? int : double, array.BYTES_PER_ELEMENT];
-  const [base, offset] = [int.multiply(index, int.of(size)), array.byteOffset + size * fixed];
-  return { value: type.load(base, offset), set: (value) => type.store(base, offset, value) };
+/** The same, and quicker where most rows are read. It keeps the whole span's text alive, so let it go soon. */
+export function passingTextOf(cell: number): string {
+  return (loadedText ??= lines.toString('latin1', 0, spanEnd[0])).slice(starts[cell], ends[cell]);
 }
 
-let loaded: Span | undefined;
-
-/** Empties the grid, which is then to take at most so many lines of this span. */
-export function startGrid(span: Span, mostRows: number): void {
-  rowCount[0] = 0;
-  lastOddRows.fill(-1);
-  rowLimit[0] = Math.min(mostRows, MOST_ROWS);
-  if (span === loaded) return;
-  // A deadline may strike here.
-  loaded = undefined;
-  spanEnd[0] = span.bytes.length > MOST_SPAN_BYTES ? 0 : span.bytes.lastIndexOf(NEWLINE) + 1;
-  span.bytes.copy(lines, 0, 0, spanEnd[0]);
-  loaded = span;
+export function isPlainSpan(): boolean {
+  return loaded?.isPlain ?? false;
 }
 
 export type Compiled = (argument: number) => number;
 
-/** Undefined on a processor without vector instructions. */
-export function compile(body: Code): Compiled | undefined {
-  const bytes = moduleOf(body);
-  if (!memory || !WebAssembly.validate(bytes)) return undefined;
-  return new WebAssembly.Instance(new WebAssembly.Module(bytes), { given: { memory } }).exports
-    .run as Compiled;
+/** False without the memory, or on a processor without vector instructions. */
+export function canCompile(): boolean {
+  return !!memory && WebAssembly.validate(moduleOf(vector.truths(vector.of(0))));
+}
+
+export function compile(body: Code): Compiled {
+  const module = new WebAssembly.Module(moduleOf(body));
+  return new WebAssembly.Instance(module, { given: { memory } }).exports.run as Compiled;
 }

@@ -1,9 +1,10 @@
 import { NEWLINE } from '../../lines/splitter.js';
 import type { Span } from '../records/backlog.js';
 import { lineOf } from '../records/text.js';
+import type { FoundColumn } from './columns.js';
 import type { LayoutFinder } from './format-layouts.js';
 import { rowCount, startGrid } from './grid.js';
-import { compileLayout, type Column, type Fit, type Layout } from './layout.js';
+import { compileLayout, type Fit, type Layout } from './layout.js';
 
 const MOST_LAYOUTS = 12;
 /** Learning costs as much as reading many lines, so after the first few tries it waits for this many misfits. */
@@ -21,7 +22,7 @@ export class KnownLayouts {
 
   constructor(
     private readonly findLayout: LayoutFinder,
-    private readonly columns: readonly Column[],
+    private readonly columns: readonly FoundColumn[],
   ) {}
 
   /** The names of a table's columns, on which its layouts depend. */

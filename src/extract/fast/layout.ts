@@ -6,9 +6,10 @@
  * Each layout is compiled to WebAssembly, as straight code with its literals in it.
  */
 import { EXACT_DIGITS } from '../fields/numbers.js';
+import type { FoundColumn } from './columns.js';
 import * as grid from './grid.js';
 import { element } from './grid.js';
-import { advance, at, distance, giveUpIf, giveUpUnless, isAt, isDigit, lineStart } from './moves.js';
+import { advance, at, distance, giveUpIf, giveUpUnless, isAt, DIGIT, lineStart } from './moves.js';
 import { standsAt, start } from './moves.js';
 import { double, int, repeatWhile, variable, when, type Code, type Variable } from './wasm.js';
 
@@ -17,13 +18,6 @@ export interface Layout {
   readonly code: Code;
   /** The number of the value that holds a field; -1 if the lines lack it, and NaN if no one value holds it. */
   readonly placeOf: (field: string) => number;
-}
-
-/** What a column of the grid holds. */
-export interface Column {
-  readonly field: string;
-  /** Whether its `decimals` are wanted. */
-  readonly isNumber?: boolean;
 }
 
 /** Adds lines to the grid for as long as they fit. It takes the start of the first, and gives the end of the last. */
@@ -38,9 +32,8 @@ const [row, end] = [variable('int'), variable('int')];
 const [digits, divisor] = [variable('double'), variable('double')];
 let layoutsCompiled = 0;
 
-export function compileLayout({ code, placeOf }: Layout, columns: readonly Column[]): Fit | undefined {
-  if (columns.length > grid.MOST_COLUMNS || columns.some(({ field }) => Number.isNaN(placeOf(field))))
-    return undefined;
+export function compileLayout({ code, placeOf }: Layout, columns: readonly FoundColumn[]): Fit | undefined {
+  if (columns.some(({ field }) => Number.isNaN(placeOf(field)))) return undefined;
   const rowCount = element(grid.rowCount);
   const hasRoom = int.isBelow(rowCount.value, element(grid.rowLimit).value);
   return grid.compile([
@@ -49,7 +42,7 @@ export function compileLayout({ code, placeOf }: Layout, columns: readonly Colum
       [giveUpIf(standsAt('\ufeff')), code, when(standsAt('\r'), advance(1)), giveUpUnless(standsAt('\n'))],
       element(grid.lineEnds, row.value).set(int.add(at.value, int.of(1))),
       element(grid.layouts, row.value).set(int.of(++layoutsCompiled)),
-      columns.map(({ field, isNumber }, column) => fillCell(column, placeOf(field), isNumber)),
+      columns.map(({ index, field, isNumber }) => fillCell(index, placeOf(field), isNumber)),
       rowCount.set(int.add(row.value, int.of(1))),
       at.set(element(grid.lineEnds, row.value).value),
     ]),
@@ -57,12 +50,12 @@ export function compileLayout({ code, placeOf }: Layout, columns: readonly Colum
   ]);
 }
 
-function fillCell(column: number, value: number, isNumber = false): Code {
+function fillCell(column: number, value: number, isNumber: boolean): Code {
   const cellIn = (array: Int32Array | Float64Array): Variable =>
     element(array, row.value, grid.cellAt(column, 0));
   return [
-    start.set(value < 0 ? int.of(0) : startMark(value).value),
-    end.set(value < 0 ? int.of(0) : endMark(value).value),
+    start.set(value < 0 ? int.of(grid.NOWHERE) : startMark(value).value),
+    end.set(value < 0 ? int.of(grid.NOWHERE) : endMark(value).value),
     [cellIn(grid.starts).set(start.value), cellIn(grid.ends).set(end.value)],
     isNumber ? readDecimal(cellIn(grid.decimals), element(grid.lastOddRows, undefined, column)) : [],
   ];
@@ -73,7 +66,7 @@ function readDecimal(result: Variable, lastOddRow: Variable): Code {
   const tenfold = (number: Code): Code => double.multiply(number, double.of(10));
   const digit = double.fromInt(int.subtract(int.loadByte(at.value), int.of(0x30)));
   const takeDigit = [digits.set(double.add(tenfold(digits.value), digit)), advance(1)];
-  const hasDigit = int.and(int.isBelow(at.value, end.value), isAt(isDigit));
+  const hasDigit = int.and(int.isBelow(at.value, end.value), isAt(DIGIT));
   const hasFraction = int.and(standsAt('.'), int.isBelow(int.add(at.value, int.of(1)), end.value));
   const isPlain = int.and(int.equals(at.value, end.value), int.isBelow(distance, int.of(EXACT_DIGITS + 1)));
   return [

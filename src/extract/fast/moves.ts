@@ -1,7 +1,8 @@
 // The moves from which a layout's code is put together. They all work at one place in the line, `at`.
 import { argument, give, int, repeatWhile, variable, vector, when, type Code } from './wasm.js';
 
-export type ByteTest = (byte: number) => boolean;
+/** The source of a regex that matches one byte. */
+export type ByteClass = string;
 
 export const at = argument;
 export const lineStart = variable('int');
@@ -10,11 +11,10 @@ export const start = variable('int');
 const found = variable('int');
 const bytes = variable('vector');
 
-export const oneOf = (chars: string): ByteTest => {
-  const codes = [...Buffer.from(chars)];
-  return (byte) => codes.includes(byte);
-};
-export const isDigit: ByteTest = (byte) => byte >= 0x30 && byte <= 0x39;
+const escaped = (chars: string): string => chars.replace(/[\\\]^-]/g, '\\$&');
+export const oneOf = (chars: string): ByteClass => `[${escaped(chars)}]`;
+export const noneOf = (chars: string): ByteClass => `[^${escaped(chars)}]`;
+export const DIGIT: ByteClass = '[0-9]';
 
 export const advance = (by: number): Code => at.set(int.add(at.value, int.of(by)));
 /** How far `at` is past `start`. */
@@ -22,21 +22,18 @@ export const distance = int.subtract(at.value, start.value);
 export const giveUpIf = (test: Code): Code => when(test, give(lineStart.value));
 export const giveUpUnless = (test: Code): Code => giveUpIf(int.not(test));
 
-/** Runs of bytes that pass a test. One may wrap from 255 to 0. Some byte must fail. */
-function rangesOf(test: ByteTest): { first: number; size: number }[] {
-  const ranges = [];
-  for (let first = 0; first < 256; first++) {
-    if (!test(first) || test((first - 1) & 0xff)) continue;
-    let size = 1;
-    while (test((first + size) & 0xff)) size++;
-    ranges.push({ first, size });
-  }
-  return ranges;
+const EVERY_BYTE_TWICE = String.fromCharCode(...Array(256).keys()).repeat(2);
+
+/** A range may wrap from 255 to 0, so that fewer are needed. Some byte must be outside the class. */
+function rangesOf(members: ByteClass): { first: number; size: number }[] {
+  return [...EVERY_BYTE_TWICE.matchAll(new RegExp(`(?:${members})+`, 'g'))]
+    .filter(({ index }) => index > 0 && index <= 256)
+    .map(({ 0: range, index }) => ({ first: index % 256, size: range.length }));
 }
 
-export function isAt(test: ByteTest, offset = 0): Code {
+export function isAt(members: ByteClass, offset = 0): Code {
   const byte = int.loadByte(at.value, offset);
-  return rangesOf(test)
+  return rangesOf(members)
     .map(({ first, size }) =>
       int.isBelow(int.and(int.subtract(byte, int.of(first)), int.of(0xff)), int.of(size)),
     )
@@ -60,16 +57,16 @@ export function expect(literal: string): Code {
   return literal === '' ? [] : [giveUpUnless(standsAt(literal)), advance(Buffer.byteLength(literal))];
 }
 
-/** Moves to the first byte that passes the test. A newline must pass it, and some other byte must not. */
-export function find(test: ByteTest): Code {
-  const passes = rangesOf(test)
+/** Moves to the first byte of a class, which must hold the newline. */
+export function find(members: ByteClass): Code {
+  const isMember = rangesOf(members)
     .map(({ first, size }) => {
       if (size === 1) return vector.equals(bytes.value, vector.of(first));
       const past = first === 0 ? bytes.value : vector.subtract(bytes.value, vector.of(first));
       return vector.isAtMost(past, vector.of(size - 1));
     })
     .reduce((some, next) => vector.or(some, next));
-  const look = [bytes.set(vector.load(at.value)), found.set(vector.truths(passes))];
+  const look = [bytes.set(vector.load(at.value)), found.set(vector.truths(isMember))];
   return [
     repeatWhile([look, int.not(found.value)], advance(16)),
     at.set(int.add(at.value, int.trailingZeros(found.value))),

@@ -2,7 +2,7 @@
 import { MOST_LITERAL_LENGTH, MOST_VALUES } from './grid.js';
 import { markEnd, markStart } from './layout.js';
 import { advance, at, distance, expect, find, giveUpIf, giveUpUnless } from './moves.js';
-import { isAt, isDigit, lineStart, oneOf, standsAt, start } from './moves.js';
+import { isAt, DIGIT, lineStart, oneOf, standsAt, start } from './moves.js';
 import { int, repeatWhile, when, type Code } from './wasm.js';
 
 /** How a value is written. A control character ends any of them. */
@@ -39,24 +39,18 @@ export function codeOfPieces(opening: string, pieces: readonly Piece[]): Code | 
   return [expect(opening), pieces.map((piece, value) => [readValue(piece, value), expect(piece.literal)])];
 }
 
-const isAlphanumeric = (byte: number): boolean => /[^\W_]/.test(String.fromCharCode(byte));
-
 /** Gives up on a line of cells that may be no row: its first is blank, or starts as the header's does. */
 export function refuseHeader(firstName: string): Code {
   const name = /^[ !#-~]{0,64}/.exec(firstName)?.[0] ?? '';
   return [
     when(standsAt('"'), advance(1)),
-    [giveUpUnless(isAt(isAlphanumeric)), name === '' ? [] : giveUpIf(standsAt(name))],
+    [giveUpUnless(isAt('[0-9A-Za-z]')), name === '' ? [] : giveUpIf(standsAt(name))],
     at.set(lineStart.value),
   ];
 }
 
-const isControl = (byte: number): boolean => byte < 0x20;
-
-function findAny(stops: string): Code {
-  const isStop = oneOf(stops);
-  return find((byte) => isControl(byte) || isStop(byte));
-}
+const CONTROL = '[\0-\x1f]';
+const findAny = (stops: string): Code => find(`${CONTROL}|${oneOf(stops)}`);
 
 function readValue({ shape, literal, stop = literal, banned = '' }: Piece, value: number): Code {
   const marked = (move: Code): Code => [markStart(value), move, markEnd(value)];
@@ -78,7 +72,7 @@ function readValue({ shape, literal, stop = literal, banned = '' }: Piece, value
       return when(standsAt('"'), [advance(1), withinQuotes, expect('"')], text());
     }
     case 'quoted':
-      return quoted([giveUpIf(isAt(isControl, 1)), advance(2)]);
+      return quoted([giveUpIf(isAt(CONTROL, 1)), advance(2)]);
     case 'json string':
       return quoted(JSON_ESCAPE);
     case 'json scalar':
@@ -86,15 +80,14 @@ function readValue({ shape, literal, stop = literal, banned = '' }: Piece, value
   }
 }
 
-const isHex = oneOf('0123456789abcdefABCDEF');
 const JSON_ESCAPE = when(
   standsAt('\\u'),
-  [[2, 3, 4, 5].map((offset) => giveUpUnless(isAt(isHex, offset))), advance(6)],
+  [[2, 3, 4, 5].map((offset) => giveUpUnless(isAt('[0-9a-fA-F]', offset))), advance(6)],
   [giveUpUnless(isAt(oneOf('"\\/bfnrt'), 1)), advance(2)],
 );
 
 const perhaps = (chars: string, then: Code = []): Code => when(isAt(oneOf(chars)), [advance(1), then]);
-const DIGITS = [giveUpUnless(isAt(isDigit)), find((byte) => !isDigit(byte))];
+const DIGITS = [giveUpUnless(isAt(DIGIT)), find('[^0-9]')];
 const JSON_NUMBER = [
   [perhaps('-'), when(standsAt('0'), advance(1), DIGITS)],
   [perhaps('.', DIGITS), perhaps('eE', [perhaps('+-'), DIGITS])],

@@ -8,7 +8,7 @@ import { compileMatcher } from '../fields/pattern.js';
 import { MOST_LITERAL_LENGTH, MOST_VALUES } from './grid.js';
 import { markEnd, markStart, type Layout } from './layout.js';
 import { advance, at, distance, expect, find, giveUpIf, giveUpUnless, isAt } from './moves.js';
-import { standsAt, start, type ByteTest } from './moves.js';
+import { standsAt, start, noneOf, oneOf } from './moves.js';
 import { int, repeatWhile, when, type Code } from './wasm.js';
 
 const ONE_CHARACTER = String.raw`\\[dswDSWt\W]|\\x[\da-fA-F]{2}|\\[pP]\{[^}]+\}|\[(?:\\.|[^\]\\])*\]|[^\\^$|()[{}\]*+?]`;
@@ -95,16 +95,11 @@ function literalFrom(steps: readonly Step[], index: number, throughMarks: boolea
   return literal;
 }
 
-const memberOf =
-  (chars: string): ByteTest =>
-  (byte) =>
-    chars.includes(String.fromCharCode(byte));
-
 function codeOf(steps: readonly Step[], index: number): Code | undefined {
   const step = steps[index] as Step;
   if (step === 'choice') return [];
   if (step === '^') return steps.slice(0, index).some(isRun) ? undefined : [];
-  if (step === '$') return giveUpUnless(isAt(memberOf('\r\n')));
+  if (step === '$') return giveUpUnless(isAt(oneOf('\r\n')));
   if (!isRun(step)) return 'opens' in step ? markStart(step.opens) : markEnd(step.closes);
   if (isLiteral(step)) return isLiteral(steps[index - 1]) ? [] : expect(literalFrom(steps, index, false));
 
@@ -115,14 +110,13 @@ function codeOf(steps: readonly Step[], index: number): Code | undefined {
 }
 
 function longestRun({ members, most }: Run, literal: string): Code {
-  const isMember = memberOf(members);
   const limit = at.set(int.add(start.value, int.of(most)));
   const giveBack = repeatWhile(
     int.and(int.isBelow(start.value, at.value), int.not(standsAt(literal))),
     advance(-1),
   );
   return [
-    members === '' ? [] : find((byte) => !isMember(byte)),
+    members === '' ? [] : find(noneOf(members)),
     most === Infinity ? [] : when(int.isBelow(int.of(most), distance), limit),
     literal !== '' && members.includes(literal.charAt(0)) ? giveBack : [],
   ];
@@ -131,8 +125,7 @@ function longestRun({ members, most }: Run, literal: string): Code {
 /** It ends where the next step can begin. */
 function shortestRun({ members, most }: Run, literal: string, next: Step | undefined): Code | undefined {
   if (most !== Infinity || !isRun(next) || next.least === 0) return undefined;
-  const [isMember, mayBegin] = [memberOf(members), memberOf(next.members)];
   if ([...members].every((char) => next.members.includes(char))) return undefined;
-  const toNext = find((byte) => !isMember(byte) || mayBegin(byte));
-  return repeatWhile([toNext, int.and(isAt(isMember), int.not(standsAt(literal)))], advance(1));
+  const toNext = find(`${noneOf(members)}|${oneOf(next.members)}`);
+  return repeatWhile([toNext, int.and(isAt(oneOf(members)), int.not(standsAt(literal)))], advance(1));
 }

@@ -1,13 +1,16 @@
 import type { DeltaBuilder } from '../../series/delta.js';
 import type { RecordReader } from '../reader.js';
 import type { Span } from '../records/backlog.js';
-import { joinsLines } from '../records/joiner.js';
-import { needsRows } from '../rows/command-rows.js';
 import type { Slice } from '../slice.js';
 import type { ExtractionSpec } from '../spec/spec.js';
+import { Columns } from './columns.js';
 import { CountingShortcut } from './counting.js';
 import { layoutFinderFor } from './format-layouts.js';
-import { templateShortcut } from './template-fields.js';
+import { GridRule } from './grid-rule.js';
+import { MOST_COLUMNS, canCompile } from './grid.js';
+
+/** An expression with one of these can differ between two lines that give it the same `$fields`. */
+const NEEDS_THE_LINE = /(?<!\$)\b(?:line|field|random)\b/;
 
 /** A quicker way through the usual lines, which leaves in a slice just what the reader would. */
 export interface Shortcut {
@@ -15,14 +18,35 @@ export interface Shortcut {
   take(span: Span, at: number, slice: Slice): number;
 }
 
+/** Whether each line is one row, which feeds the metrics by its fields alone. */
+function isSimple(spec: ExtractionSpec): boolean {
+  const metrics = Object.values(spec.metrics);
+  const { header, multiline, unwrap, parse, each, remember } = spec;
+  if ((header ?? multiline ?? unwrap ?? parse ?? each ?? remember) !== undefined) return false;
+  if (metrics.length === 0 || metrics.some((own) => (own.match ?? own.each ?? own.fields) !== undefined))
+    return false;
+  const sources = [
+    ...Object.values(spec.fields ?? {}),
+    ...[spec, ...metrics].flatMap((keys) => keys.if ?? []),
+  ];
+  // In JSON, an expression sees objects and types.
+  return !sources.some((source) => spec.format === 'json' || NEEDS_THE_LINE.test(source));
+}
+
 export function shortcutFor(
   spec: ExtractionSpec,
   reader: RecordReader,
   delta: DeltaBuilder,
 ): Shortcut | undefined {
-  const hasMatch = Object.values(spec.metrics).some(({ match }) => match !== undefined);
-  const needsText = hasMatch || needsRows(spec) || (spec.header ?? spec.multiline) !== undefined;
-  const findLayout = needsText ? undefined : layoutFinderFor(spec);
-  if (findLayout) return new CountingShortcut(spec, findLayout, reader, delta);
-  return joinsLines(spec) ? undefined : templateShortcut(spec, reader);
+  const findLayout = isSimple(spec) && layoutFinderFor(spec);
+  if (!findLayout || !canCompile()) return undefined;
+  const columns = new Columns(spec.format, reader.expressions);
+  for (const [field, source] of Object.entries(spec.fields ?? {})) columns.define(source, field);
+  const conditions = columns.condition(spec.if);
+  const rules = Object.values(spec.metrics).map(
+    (own, metric) => new GridRule(own, metric, columns, conditions, delta),
+  );
+  return columns.size > MOST_COLUMNS
+    ? undefined
+    : new CountingShortcut(spec, findLayout, columns, rules, reader);
 }

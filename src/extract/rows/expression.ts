@@ -1,20 +1,35 @@
 import { compileFunction, createContext, runInContext, type Context } from 'node:vm';
 import { HELPER_NAMES, cached, helpersFor } from './helpers.js';
 import type { Row } from './row.js';
-import type { Scope } from './scope.js';
+import type { Element } from './scope.js';
 
 /** What an expression can name besides `$fields` and the language's built-ins. */
 export const OWN_NAMES = ['field', 'line', 'record', 'file', 'now', 'item', 'key', ...HELPER_NAMES];
 
 // These also find words in strings and comments. Looking up a name too many does no harm, and saves loading a parser.
-const FIELD_NAME = /(?<![\p{ID_Continue}$])\$[\p{ID_Continue}$]+/gu;
+export const FIELD_NAME = /(?<![\p{ID_Continue}$])\$[\p{ID_Continue}$]+/gu;
 const QUOTED_FIELD = /\bfield\(\s*(['"])([^'"\\]+)\1/g;
 const WORD = /\b(?!eval\b|undefined\b)[A-Za-z]\w*/g;
+
+/** It is in most expressions, and V8's own leaves compiled code for every call, which costs five times as much. */
+const QUICK_SPLIT = `{
+  const { split } = String.prototype;
+  String.prototype.split = function (mark, limit) {
+    'use strict';
+    if (typeof this !== 'string' || typeof mark !== 'string' || mark === '' || limit !== undefined) return split.call(this, mark, limit);
+    const parts = [];
+    let at = 0;
+    for (let end; (end = this.indexOf(mark, at)) >= 0; at = end + mark.length) parts[parts.length] = this.slice(at, end);
+    parts[parts.length] = this.slice(at);
+    return parts;
+  };
+}`;
 
 /** Nothing that runs later, outside the deadline, and nothing that prints. */
 const SET_UP = `
   for (const name of ['console', 'Promise', 'WebAssembly', 'Atomics', 'FinalizationRegistry']) delete globalThis[name];
   Error.stackTraceLimit = 0;
+  ${QUICK_SPLIT}
   Object.getOwnPropertyNames(globalThis)`;
 
 let realm: { readonly context: Context; readonly builtIns: ReadonlySet<string> } | undefined;
@@ -24,6 +39,12 @@ export function expressionRealm(): NonNullable<typeof realm> {
   if (realm) return realm;
   const context = createContext(Object.create(null) as object, { microtaskMode: 'afterEvaluate' });
   return (realm = { context, builtIns: new Set(runInContext(SET_UP, context) as string[]) });
+}
+
+/** What an expression sees of a row. */
+interface Names {
+  readonly field: (name: string) => { readonly value: () => unknown };
+  readonly element?: Element;
 }
 
 /** Compiles the expressions of one reader. */
@@ -38,7 +59,18 @@ export class Expressions {
   }
 
   /** One that throws gives undefined, and the error is noted under `where`. */
-  compile(source: string, scope: Scope, where: string): () => unknown {
+  compile(source: string, scope: Names, where: string): () => unknown {
+    const evaluate = this.compileThrowing(source, scope);
+    return () => {
+      try {
+        return evaluate();
+      } catch (error) {
+        return this.fail(where, String((error as Error | null)?.message ?? 'it threw what is no Error'));
+      }
+    };
+  }
+
+  compileThrowing(source: string, scope: Names): () => unknown {
     const { context, builtIns } = expressionRealm();
     const names = [...new Set(source.match(FIELD_NAME))];
     const fieldNamed = cached(scope.field);
@@ -60,14 +92,7 @@ export class Expressions {
         return (${source}\n);
       };`;
     const make = compileFunction(body, Object.keys(given), { parsingContext: context });
-    const evaluate = make.apply(runInContext('globalThis', context), Object.values(given)) as () => unknown;
-    return () => {
-      try {
-        return evaluate();
-      } catch (error) {
-        return this.fail(where, String((error as Error | null)?.message ?? 'it threw what is no Error'));
-      }
-    };
+    return make.apply(runInContext('globalThis', context), Object.values(given)) as () => unknown;
   }
 
   fail(where: string, message: string): undefined {

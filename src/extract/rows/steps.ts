@@ -129,7 +129,7 @@ class Variable {
   };
 }
 
-function scalarOf(value: unknown): Scalar | undefined {
+export function scalarOf(value: unknown): Scalar | undefined {
   if (typeof value === 'number') return Number.isNaN(value) ? undefined : value;
   return typeof value === 'string' || typeof value === 'boolean' || typeof value === 'bigint'
     ? value
