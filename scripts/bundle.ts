@@ -1,34 +1,63 @@
 // Builds the programs and libraries as a few large files. Loading our modules one by one takes longer than most of
 // what the command line then does, and leaves the agent larger. A package that is not among the `dependencies` is
 // inlined, so users need not install it.
+import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
+import { promisify } from 'node:util';
+import { build, type BuildOptions } from 'esbuild';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
+import { PROGRAMS } from '../src/os/programs.js';
+import { cacheSuffix } from './cache-suffix.js';
 import { LIBRARIES, MANIFEST } from './libraries.js';
 
 // Two folders below the package's root, like src/os, so that `PACKAGE_ROOT` is also right in a chunk.
 const CHUNKS = join(PACKAGE_ROOT, 'dist/chunks');
 
 /** Returns the files that went in. */
-async function bundle(entryPoints: string[]): Promise<string[]> {
+async function bundle(options: BuildOptions): Promise<string[]> {
   const { metafile } = await build({
     absWorkingDir: PACKAGE_ROOT,
-    entryPoints,
-    outbase: 'src',
-    outdir: 'dist',
-    chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
-    splitting: true,
-    metafile: true,
     format: 'esm',
     target: 'node20',
     // For Node, yaml offers only CommonJS, which cannot be trimmed.
     platform: 'neutral',
     mainFields: ['module', 'main'],
     external: ['node:*', ...Object.keys(MANIFEST.dependencies)],
+    ...options,
+    metafile: true,
   });
   return Object.keys(metafile.inputs);
+}
+
+/** As modules, so that only the parts in use take memory. */
+function bundleInChunks(entryPoints: string[]): Promise<string[]> {
+  return bundle({ entryPoints, outbase: 'src', outdir: 'dist', chunkNames: 'chunks/[name]-[hash]', splitting: true });
+}
+
+const WRITE_CACHE = `const [path, suffix] = process.argv.slice(1);
+  v8.setFlagsFromString('--no-lazy');
+  const script = new vm.Script(fs.readFileSync(path, 'utf8'));
+  v8.setFlagsFromString('--lazy');
+  fs.writeFileSync(path + suffix, script.createCachedData());`;
+
+/** As one script, since Node 20 can cache the compiled code of no module. */
+async function bundleWithCache({ name, path, flags }: (typeof PROGRAMS)['cli']): Promise<string[]> {
+  const script = path.replace(/js$/, 'cjs');
+  await bundle({ entryPoints: ['scripts/launcher.ts'], outfile: path });
+  const inputs = await bundle({
+    entryPoints: [`src/${name}.ts`],
+    outfile: script,
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'launcherUrl' },
+    banner: { js: '(function (require, launcherUrl) {' },
+    footer: { js: '})' },
+  });
+  const command = [...flags, '--eval', WRITE_CACHE, script, cacheSuffix()];
+  await promisify(execFile)(process.execPath, command, { env: {} });
+  return inputs;
 }
 
 function licenceOf(folder: string): string {
@@ -39,14 +68,12 @@ function licenceOf(folder: string): string {
   return [folder.replace(/.*node_modules\//, ''), ...texts].join('\n\n');
 }
 
-const sources = readdirSync(join(PACKAGE_ROOT, 'src'), { recursive: true, encoding: 'utf8' });
-const programs = sources.filter((path) => path.endsWith('main.ts'));
-
 rmSync(CHUNKS, { recursive: true, force: true });
-// Each program is bundled by itself. Sharing would cut it into more chunks, and load parts of zod that it never uses.
+// Each program is bundled by itself. Sharing would load parts of zod that it never uses.
 const inputs = await Promise.all([
-  ...programs.map((path) => bundle([`src/${path}`])),
-  bundle(LIBRARIES.map((name) => `src/${name}/index.ts`)),
+  ...Object.values(PROGRAMS).map(bundleWithCache),
+  bundleInChunks(['src/agent/main.ts']),
+  bundleInChunks(LIBRARIES.map((name) => `src/${name}/index.ts`)),
 ]);
 const inlined = new Set(
   inputs.flat().flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),

@@ -1,6 +1,5 @@
-import type { Command } from 'commander';
+import { createCommand, type Command } from 'commander';
 import { packageVersion } from '../os/package-info.js';
-import { createCommand } from './commander.js';
 
 const SUBCOMMANDS: Record<string, () => Promise<{ register: (program: Command) => void }>> = {
   list: () => import('./list.js'),

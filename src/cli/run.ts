@@ -1,7 +1,6 @@
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { parseDuration } from '../model/duration.js';
 import { messageOf } from '../model/errors.js';
-import { InvalidArgumentError } from './commander.js';
 import { LineCursor } from '../wire/line-cursor.js';
 import { storedText } from './running/arguments.js';
 import type { Ending } from '../client/ending.js';

@@ -1,9 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { connectAgent } from '../client/pipe-agent.js';
 import { parseDuration } from '../model/duration.js';
 import { messageOf } from '../model/errors.js';
-import { InvalidArgumentError } from './commander.js';
 import { hostOption, refuseArchive } from './running/options.js';
 import { chooseSource, fetchChosenStatus } from './status/fetch.js';
 import { formatFrame, type Sample } from './watching/frame.js';

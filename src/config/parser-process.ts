@@ -1,12 +1,10 @@
 import { fork, type ChildProcess } from 'node:child_process';
-import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../os/package-info.js';
+import { PARSER_HEAP_MIB, PROGRAMS } from '../os/programs.js';
 import type { FileContents } from './configuration.js';
 import { errorAt } from './problem.js';
 import type { SourceFile } from './scan.js';
 
-const PROGRAM = join(PACKAGE_ROOT, 'dist/config/parser-main.js');
-const LIMITS = { heapMiB: 384, seconds: 60 };
+const LIMITS = { heapMiB: PARSER_HEAP_MIB, seconds: 60 };
 
 /** A process that parses one file at a time, so that the agent spends neither its loop nor its memory on that. */
 export class ParserProcess {
@@ -15,7 +13,7 @@ export class ParserProcess {
   readonly #ended: Promise<unknown>;
 
   constructor(private readonly limits = LIMITS) {
-    this.#child = fork(PROGRAM, {
+    this.#child = fork(PROGRAMS.parser.path, {
       execArgv: [`--max-old-space-size=${limits.heapMiB}`],
       serialization: 'advanced',
       stdio: 'ignore',

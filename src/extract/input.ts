@@ -80,7 +80,7 @@ export class Input {
     if (this.#takenBytes === 0 && looksLikeUtf16(backlog.firstLine().bytes)) slice.warn('encoding', UTF_16);
     const advice = this.stages.slicer.run(
       () => records.fill(slice, pace === 'skip one' ? 'it crashed the worker' : undefined),
-      () => records.hasProgressed(slice),
+      () => slice.isBlameless || records.hasProgressed(slice),
       () => ({ bytes: records.nextBytes, rows: reader.rowsMade }),
     );
     if (advice === 'hopeless') records.giveUp(slice);

@@ -90,6 +90,8 @@ const missReasons: string[] = [];
  */
 export class Slice {
   records = 0;
+  /** Set during work that is no record's own, so that none is abandoned for the time that it takes. */
+  isBlameless = false;
   readonly explains: boolean;
   readonly #wants: Interest['wants'];
   #capacity: number;

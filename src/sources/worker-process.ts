@@ -1,12 +1,12 @@
 import { closeSync, readFileSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
-import { join } from 'node:path';
 import { messageOf } from '../model/errors.js';
 import { parseShape } from '../model/shape.js';
 import type { Account } from '../os/accounts.js';
 import { LARGEST_PIPE_BYTES, openPipe, resizePipe } from '../os/descriptors.js';
 import { PACKAGE_ROOT } from '../os/package-info.js';
+import { PROGRAMS } from '../os/programs.js';
 import { signalGroup, type Exit, type Program } from '../os/spawn.js';
 import { nextTurn } from '../os/turns.js';
 import { endingOf } from '../process/ending.js';
@@ -16,8 +16,6 @@ import { openBreadcrumb, readBreadcrumb, type Breadcrumb } from './worker/breadc
 import { FrameDecoder, encodeFrame } from './worker/frames.js';
 import { HEARTBEAT_MS, MAX_REPORT_BYTES, report, type Commit, type Order } from './worker/protocol.js';
 
-const PROGRAM = join(PACKAGE_ROOT, 'dist/sources/worker/main.js');
-const HEAP_MIB = 512;
 /** Of commits that wait for their turn or for the disk. Past it, the worker waits. */
 const MAX_WAITING_BYTES = 8 * 2 ** 20;
 const STDERR_BYTES = 4096;
@@ -178,14 +176,14 @@ function programFor(account: Account): Omit<Program, 'descriptors'> {
   const prefix = dropsItself
     ? [systemProgram('setpriv', 'util-linux'), '--no-new-privs', '--']
     : setprivPrefix(account, toLoad);
-  const flags = [`--max-old-space-size=${HEAP_MIB}`, '--max-semi-space-size=2'];
+  const { flags, path } = PROGRAMS.worker;
   const { TZ } = process.env;
   return {
     argv: [
       ...prefix,
       process.execPath,
       ...flags,
-      PROGRAM,
+      path,
       JSON.stringify(dropsItself ? { uid, gid, groups } : null),
     ],
     env: TZ === undefined ? {} : { TZ },

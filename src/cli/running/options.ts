@@ -1,7 +1,6 @@
-import type { Command, Option } from 'commander';
+import { createOption, InvalidArgumentError, type Command, type Option } from 'commander';
 import { messageOf } from '../../model/errors.js';
 import { printable } from '../../model/text.js';
-import { createOption, InvalidArgumentError } from '../commander.js';
 import { OWN_FAILURE } from '../../client/ending.js';
 import { notice } from './render.js';
 

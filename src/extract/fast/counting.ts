@@ -29,6 +29,7 @@ export class CountingShortcut {
   #reach = MOST_ROWS;
   #failures = 0;
   #rest = 0;
+  #lastTry: { readonly span: Span; readonly at: number } | undefined;
   #checked: { readonly span: Span; readonly isText: boolean } | undefined;
 
   constructor(
@@ -42,19 +43,22 @@ export class CountingShortcut {
   }
 
   take(span: Span, at: number, slice: Slice): number {
+    if (this.#lastTry?.at === at && this.#lastTry.span === span) return at;
     if (this.#rest > 0) return (this.#rest--, at);
     if (slice.wantsRow(true) || !this.#isAmongRows(slice.table) || !this.#isText(span)) return at;
     this.#layouts.header = columnsOf(this.spec, slice.table);
     while (at < span.size && !slice.isFull && this.#rest === 0) {
-      // If the deadline cuts this off, the next line must go to the reader, or it would get the blame. And fewer must
-      // be tried after it, as the expressions may never end for one of these.
+      // The deadline may cut this off, as while it compiles. The line must then go to the reader, which alone can earn it
+      // the blame, and fewer must be tried after it, as an expression may never end for one of these.
       const reach = this.#reach;
-      this.#rest = 1;
       this.#reach = 1 + (reach >> 3);
+      this.#lastTry = { span, at };
+      slice.isBlameless = true;
       const fitted = this.#layouts.fit(span, at, Math.min(reach, slice.room));
       if (fitted === 0) this.#layouts.learn(span, at);
       const computed = this.columns.compute(fitted);
       const usual = this.#addUsual(computed, at, slice);
+      slice.isBlameless = false;
       if (usual > 0) at = lineEnds[usual - 1] as number;
       if (usual < fitted) at = this.#read(span, at, lineEnds[usual] as number, slice);
       if (usual < computed) for (const rule of this.rules) rule.learn(usual, slice);

@@ -1,0 +1,18 @@
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from './package-info.js';
+
+export const PARSER_HEAP_MIB = 384;
+const WORKER_HEAP_MIB = 512;
+
+const program = (name: string, ...flags: string[]): { name: string; path: string; flags: string[] } => ({
+  name,
+  path: join(PACKAGE_ROOT, `dist/${name}.js`),
+  flags,
+});
+
+/** Those that start often, and so have a code cache. V8 takes that only under the flags with which it was made. */
+export const PROGRAMS = {
+  cli: program('cli/main'),
+  parser: program('config/parser-main', `--max-old-space-size=${PARSER_HEAP_MIB}`),
+  worker: program('sources/worker/main', `--max-old-space-size=${WORKER_HEAP_MIB}`, '--max-semi-space-size=2'),
+};
