@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { Diagnosis } from '../../src/extract/diagnosis.js';
+import * as grid from '../../src/extract/fast/grid.js';
 import { regexLayout } from '../../src/extract/fast/regex-layout.js';
 import * as shortcuts from '../../src/extract/fast/shortcut.js';
 import { RecordReader } from '../../src/extract/reader.js';
@@ -218,4 +219,15 @@ test('an expression that is not decided by its fields is run for every line', ()
   );
   expect(totals.last).toBe(7000);
   expect(Math.abs(totals.half - 1000)).toBeLessThan(200);
+});
+
+test('no line is abandoned for the time that compiling takes', () => {
+  const stall = () => {
+    for (const end = performance.now() + 500; performance.now() < end;);
+  };
+  vi.spyOn(grid, 'compile').mockImplementationOnce(stall);
+  // The reader is owed a second chance too.
+  vi.spyOn(RecordReader.prototype, 'read').mockImplementationOnce(stall);
+  const { totals, counts } = resultOf({ template: '$a,$b,$c', metrics: metricsOf() }, 'x,1,2\n'.repeat(50));
+  expect([totals.rows, counts.skipped]).toEqual([100, 0]);
 });
