@@ -33,7 +33,13 @@ async function bundle(options: BuildOptions): Promise<string[]> {
 
 /** As modules, so that only the parts in use take memory. */
 function bundleInChunks(entryPoints: string[]): Promise<string[]> {
-  return bundle({ entryPoints, outbase: 'src', outdir: 'dist', chunkNames: 'chunks/[name]-[hash]', splitting: true });
+  return bundle({
+    entryPoints,
+    outbase: 'src',
+    outdir: 'dist',
+    chunkNames: 'chunks/[name]-[hash]',
+    splitting: true,
+  });
 }
 
 const WRITE_CACHE = `const [path, suffix] = process.argv.slice(1);

@@ -1,5 +1,6 @@
 import type { BatchKind } from '../lines/splitter.js';
 import type { Slicer } from './deadline.js';
+import type { Shortcut } from './fast/shortcut.js';
 import type { TableState } from './formats/table.js';
 import type { RecordReader } from './reader.js';
 import type { Backlog } from './records/backlog.js';
@@ -22,6 +23,7 @@ interface Stages {
   readonly backlog: Backlog;
   readonly records: Records;
   readonly reader: RecordReader;
+  readonly shortcut: Shortcut;
   readonly receiver: SliceReceiver;
   readonly slicer: Slicer;
 }
@@ -76,6 +78,7 @@ export class Input {
   work(pace: Pace = 'many'): boolean {
     const { backlog, records, reader, receiver } = this.stages;
     if (backlog.size === 0 && !records.isDue) return false;
+    this.stages.shortcut.prepare(backlog.size);
     const slice = reader.begin(pace === 'many' ? Infinity : 1, this.#table, this.origin, receiver);
     if (this.#takenBytes === 0 && looksLikeUtf16(backlog.firstLine().bytes)) slice.warn('encoding', UTF_16);
     const advice = this.stages.slicer.run(

@@ -14,7 +14,7 @@
  */
 import { LineSplitter } from '../lines/splitter.js';
 import { DeltaBuilder, type Delta } from '../series/delta.js';
-import { shortcutFor, type Shortcut } from './fast/shortcut.js';
+import { Shortcut } from './fast/shortcut.js';
 import { Slicer } from './deadline.js';
 import { isObject } from './formats/json.js';
 import { tableAtStart, tableMidway, type TableState } from './formats/table.js';
@@ -56,7 +56,7 @@ export interface Opening {
 export class Parser {
   readonly #delta: DeltaBuilder;
   readonly #reader: RecordReader;
-  readonly #shortcut: Shortcut | undefined;
+  readonly #shortcut: Shortcut;
   readonly #decoding: Decoding;
   readonly #joiner: Joiner | undefined;
   /** All inputs share it, if `remember` has a key. */
@@ -70,7 +70,7 @@ export class Parser {
     const { remembered = [] } = options;
     this.#delta = new DeltaBuilder(spec.metrics);
     this.#reader = new RecordReader(spec, this.#delta, options);
-    this.#shortcut = shortcutFor(spec, this.#reader, this.#delta);
+    this.#shortcut = new Shortcut(spec, this.#reader, this.#delta);
     this.#decoding = decodingOf(spec);
     this.#joiner = joinsLines(spec) ? new Joiner(spec, this.#decoding) : undefined;
     if (spec.remember?.key !== undefined) this.#memory = this.#newMemory(remembered, this.#delta);
@@ -119,7 +119,14 @@ export class Parser {
       : new LineRecords(backlog, this.#decoding, reader, this.#shortcut);
     const memory = this.#memory ?? (this.spec.remember && this.#newMemory([['', remembered]]));
     return new Input(
-      { backlog, records, reader, receiver, slicer: new Slicer(this.options.cpuMs) },
+      {
+        backlog,
+        records,
+        reader,
+        receiver,
+        shortcut: this.#shortcut,
+        slicer: new Slicer(this.options.cpuMs),
+      },
       { file, memory },
       this.#tableAt(opening),
     );

@@ -262,8 +262,7 @@ export class Slice {
   abandonRecord(text: string, bytes: number, lines: number, reason: string): void {
     const index = this.records;
     this.startRecordOver();
-    for (const list of [this.#skipped, this.#details])
-      while (list.at(-1)?.index === index) list.pop();
+    for (const list of [this.#skipped, this.#details]) while (list.at(-1)?.index === index) list.pop();
     this.#abandoned.set(index, reason);
     this.endRecord(text, this.table, bytes, lines, reason);
   }

@@ -14,5 +14,9 @@ const program = (name: string, ...flags: string[]): { name: string; path: string
 export const PROGRAMS = {
   cli: program('cli/main'),
   parser: program('config/parser-main', `--max-old-space-size=${PARSER_HEAP_MIB}`),
-  worker: program('sources/worker/main', `--max-old-space-size=${WORKER_HEAP_MIB}`, '--max-semi-space-size=2'),
+  worker: program(
+    'sources/worker/main',
+    `--max-old-space-size=${WORKER_HEAP_MIB}`,
+    '--max-semi-space-size=2',
+  ),
 };

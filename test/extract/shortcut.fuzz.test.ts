@@ -1,12 +1,20 @@
 import fc from 'fast-check';
-import { afterEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Diagnosis } from '../../src/extract/diagnosis.js';
 import * as grid from '../../src/extract/fast/grid.js';
 import { regexLayout } from '../../src/extract/fast/regex-layout.js';
-import * as shortcuts from '../../src/extract/fast/shortcut.js';
+import { Shortcut } from '../../src/extract/fast/shortcut.js';
 import { RecordReader } from '../../src/extract/reader.js';
 import { extractorFor, feed, totals } from './support.js';
 
+const { prepare } = Shortcut.prototype;
+/** Has each shortcut believe that so many bytes wait, however short the log. */
+const pretend = (bytes) =>
+  vi.spyOn(Shortcut.prototype, 'prepare').mockImplementation(function () {
+    prepare.call(this, bytes);
+  });
+
+beforeEach(() => void pretend(Infinity));
 afterEach(() => vi.restoreAllMocks());
 
 const metricsOf = (b = 'b') => ({
@@ -73,9 +81,9 @@ function resultOf(spec, log) {
 
 function expectAsReader(spec, log) {
   const quick = resultOf(spec, log);
-  const off = vi.spyOn(shortcuts, 'shortcutFor').mockReturnValue(undefined);
+  pretend(0);
   const plain = resultOf(spec, log);
-  off.mockRestore();
+  pretend(Infinity);
   expect(quick).toEqual(plain);
 }
 
@@ -230,4 +238,15 @@ test('no line is abandoned for the time that compiling takes', () => {
   vi.spyOn(RecordReader.prototype, 'read').mockImplementationOnce(stall);
   const { totals, counts } = resultOf({ template: '$a,$b,$c', metrics: metricsOf() }, 'x,1,2\n'.repeat(50));
   expect([totals.rows, counts.skipped]).toEqual([100, 0]);
+});
+
+test('nothing is compiled for a few lines, and many spare the reader', () => {
+  vi.restoreAllMocks();
+  const [compile, read] = [vi.spyOn(grid, 'compile'), vi.spyOn(RecordReader.prototype, 'read')];
+  const spec = { template: '$a,$b,$c', metrics: metricsOf() };
+  resultOf(spec, 'x,1,2\n'.repeat(100));
+  expect([compile.mock.calls.length, read.mock.calls.length]).toEqual([0, 200]);
+  read.mockClear();
+  expect(resultOf(spec, 'x,1,2\n'.repeat(10_000)).totals.rows).toBe(20_000);
+  expect(read.mock.calls.length).toBeLessThan(30);
 });

@@ -75,8 +75,8 @@ async function expectServiceBuildsToWork(host) {
 
 /** Every script that was installed is an entry or a chunk, and nothing that they inline came along. */
 async function expectOnlyWhatRuns(host) {
-  const scripts = await host.sh('cd /var/tmp/project/node_modules/pcp-pipe/dist; find . -name "*.js"');
-  expect(scripts.split('\n').filter((path) => !/^$|^\.\/chunks\/|(main|index)\.js$/.test(path))).toEqual([]);
+  const scripts = await host.sh('cd /var/tmp/project/node_modules/pcp-pipe/dist; find . -name "*js"');
+  expect(scripts.split('\n').filter((path) => !/^$|^\.\/chunks\/|(main|index)\.c?js$/.test(path))).toEqual([]);
   const licences = await host.sh('cat /var/tmp/project/node_modules/pcp-pipe/dist/chunks/LICENSES');
   const installed = (await host.sh('ls /var/tmp/project/node_modules')).split('\n');
   for (const name of ['yaml', 'zod']) {

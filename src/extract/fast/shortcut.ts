@@ -12,11 +12,8 @@ import { MOST_COLUMNS, canCompile } from './grid.js';
 /** An expression with one of these can differ between two lines that give it the same `$fields`. */
 const NEEDS_THE_LINE = /(?<!\$)\b(?:line|field|random)\b/;
 
-/** A quicker way through the usual lines, which leaves in a slice just what the reader would. */
-export interface Shortcut {
-  /** Adds the lines from `at` to the slice, until it is full or one is odd, and says where that starts. */
-  take(span: Span, at: number, slice: Slice): number;
-}
+/** Lines that come in smaller lots never repay the time and memory of compiling. */
+const WORTHWHILE_BYTES = 16 * 1024;
 
 /** Whether each line is one row, which feeds the metrics by its fields alone. */
 function isSimple(spec: ExtractionSpec): boolean {
@@ -33,20 +30,36 @@ function isSimple(spec: ExtractionSpec): boolean {
   return !sources.some((source) => spec.format === 'json' || NEEDS_THE_LINE.test(source));
 }
 
-export function shortcutFor(
-  spec: ExtractionSpec,
-  reader: RecordReader,
-  delta: DeltaBuilder,
-): Shortcut | undefined {
-  const findLayout = isSimple(spec) && layoutFinderFor(spec);
-  if (!findLayout || !canCompile()) return undefined;
-  const columns = new Columns(spec.format, reader.expressions);
-  for (const [field, source] of Object.entries(spec.fields ?? {})) columns.define(source, field);
-  const conditions = columns.condition(spec.if);
-  const rules = Object.values(spec.metrics).map(
-    (own, metric) => new GridRule(own, metric, columns, conditions, delta),
-  );
-  return columns.size > MOST_COLUMNS
-    ? undefined
-    : new CountingShortcut(spec, findLayout, columns, rules, reader);
+/** A quicker way through the usual lines, which leaves in a slice just what the reader would. */
+export class Shortcut {
+  #counting: CountingShortcut | undefined;
+  #isPrepared = false;
+
+  constructor(
+    private readonly spec: ExtractionSpec,
+    private readonly reader: RecordReader,
+    private readonly delta: DeltaBuilder,
+  ) {}
+
+  /** It takes no line until enough have once waited together. Call it outside the deadline. */
+  prepare(waitingBytes: number): void {
+    if (this.#isPrepared || waitingBytes < WORTHWHILE_BYTES) return;
+    this.#isPrepared = true;
+    const { spec, reader, delta } = this;
+    const findLayout = isSimple(spec) && layoutFinderFor(spec);
+    if (!findLayout || !canCompile()) return;
+    const columns = new Columns(spec.format, reader.expressions);
+    for (const [field, source] of Object.entries(spec.fields ?? {})) columns.define(source, field);
+    const conditions = columns.condition(spec.if);
+    const rules = Object.values(spec.metrics).map(
+      (own, metric) => new GridRule(own, metric, columns, conditions, delta),
+    );
+    if (columns.size <= MOST_COLUMNS)
+      this.#counting = new CountingShortcut(spec, findLayout, columns, rules, reader);
+  }
+
+  /** Adds the lines from `at` to the slice, until it is full or one is odd, and says where that starts. */
+  take(span: Span, at: number, slice: Slice): number {
+    return this.#counting ? this.#counting.take(span, at, slice) : at;
+  }
 }

@@ -26,7 +26,7 @@ export class JoinedRecords implements Records {
     private readonly backlog: Backlog,
     private readonly joiner: Joiner,
     private readonly reader: RecordReader,
-    private readonly shortcut: Shortcut | undefined,
+    private readonly shortcut: Shortcut,
     saved: unknown,
   ) {
     this.#cursor = this.#settled = { held: joiner.restore(saved), taken: 0, index: 0 };
@@ -97,7 +97,7 @@ export class JoinedRecords implements Records {
     let text: string | undefined;
     for (let at = from; at < span.size;) {
       if (!this.#readEnded(slice, fault)) return false;
-      if (this.shortcut && !fault && !this.#cursor.held.open[0] && this.#endAt === undefined) {
+      if (!fault && !this.#cursor.held.open[0] && this.#endAt === undefined) {
         at = this.shortcut.take(span, at, slice);
         if (at === span.size || slice.isFull) break;
       }

@@ -16,7 +16,7 @@ export class LineRecords implements Records {
     private readonly backlog: Backlog,
     private readonly decoding: Decoding,
     private readonly reader: RecordReader,
-    private readonly shortcut: Shortcut | undefined,
+    private readonly shortcut: Shortcut,
   ) {}
 
   get nextBytes(): number {
@@ -54,7 +54,7 @@ export class LineRecords implements Records {
     const { decode, uncolour } = this.decoding;
     let text: string | undefined;
     for (let at = from, end; ; at = end) {
-      if (this.shortcut) at = this.shortcut.take(span, at, slice);
+      at = this.shortcut.take(span, at, slice);
       if (at === span.size || slice.isFull) return;
       end = endOfLine((text ??= rawTextOf(span)), at);
       const line = lineOf(text, at, end);
