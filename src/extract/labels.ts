@@ -13,6 +13,10 @@ interface Guess {
 export class LabelReader {
   /** By a weak hash of the values. */
   readonly #guesses: (Guess | undefined)[];
+  /** Those of the row at hand. */
+  readonly #texts: string[];
+  /** Of a metric without labels. */
+  #only: Change | undefined;
 
   constructor(
     private readonly places: readonly FieldPlace[],
@@ -20,33 +24,37 @@ export class LabelReader {
     private readonly delta: DeltaBuilder,
   ) {
     this.#guesses = new Array<undefined>(places.length > 0 ? SLOTS : 1).fill(undefined);
+    this.#texts = places.map(() => '');
   }
 
   /** Undefined if the row lacks one of the labels. */
   changeFor(format: Fields, command: Fields, metric: Fields): Change | undefined {
+    const only = this.#only;
+    return only && !only.isSpent ? only : this.#guess(format, command, metric);
+  }
+
+  #guess(format: Fields, command: Fields, metric: Fields): Change | undefined {
     const { places } = this;
+    const texts = this.#texts;
     let slot = 0;
     for (let index = 0; index < places.length; index++) {
       const text = textAt(places[index] as FieldPlace, format, command, metric);
       if (text === undefined) return undefined;
+      texts[index] = text;
       slot = (slot * 31 + hashOf(text)) & (SLOTS - 1);
     }
     const guess = this.#guesses[slot];
-    if (guess && !guess.change.isSpent) {
-      let same = 0;
-      while (
-        same < places.length &&
-        textAt(places[same] as FieldPlace, format, command, metric) === guess.values[same]
-      )
-        same++;
-      if (same === places.length) return guess.change;
-    }
+    if (!guess || guess.change.isSpent) return this.#lookUp(slot);
+    for (let index = 0; index < texts.length; index++)
+      if (texts[index] !== guess.values[index]) return this.#lookUp(slot);
+    return guess.change;
+  }
 
-    const texts: string[] = [];
-    for (const place of places) texts.push(textAt(place, format, command, metric) ?? '');
-    const change = this.delta.changeFor(this.metric, texts);
+  #lookUp(slot: number): Change {
+    const change = this.delta.changeFor(this.metric, this.#texts);
+    if (this.places.length === 0) this.#only = change;
     // The texts are slices of a whole batch of lines, which they would keep alive. The key is a copy.
-    this.#guesses[slot] = { values: valuesOf(change.key, places.length), change };
+    if (change.key !== null) this.#guesses[slot] = { values: valuesOf(change.key, this.#texts.length), change };
     return change;
   }
 

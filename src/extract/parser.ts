@@ -13,7 +13,7 @@
  * Between any two calls, the deltas so far cover exactly each input's `countedBytes`.
  */
 import { LineSplitter } from '../lines/splitter.js';
-import { DeltaBuilder, type Delta } from '../series/delta.js';
+import { DeltaBuilder, type Delta, type Roster } from '../series/delta.js';
 import { Shortcut } from './fast/shortcut.js';
 import { Slicer } from './deadline.js';
 import { isObject } from './formats/json.js';
@@ -84,6 +84,11 @@ export class Parser {
 
   takeDelta(): Delta {
     return this.#delta.take();
+  }
+
+  /** It saves work, and changes no total. */
+  keepTo(roster: Roster): void {
+    this.#delta.keepTo(roster);
   }
 
   open(opening: Opening = {}): Input {

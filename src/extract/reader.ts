@@ -80,6 +80,7 @@ export class RecordReader {
     const slice = new Slice(this.delta, records, table, interest);
     if (this.#rows) Object.assign(this.#rows.row, { slice, origin, made: 0 });
     this.#rows?.tick();
+    this.delta.dropRostersBy(Date.now());
     return slice;
   }
 

@@ -1,3 +1,4 @@
+import type { SeriesKey } from '../model/series-key.js';
 import type { Amount } from '../series/amount.js';
 import type { Change, DeltaBuilder } from '../series/delta.js';
 import type { TableState } from './formats/table.js';
@@ -12,7 +13,7 @@ export const REST_OF_RECORD = 'it is the rest of a record that was abandoned';
 export interface Observation {
   /** The metric's position in the spec. */
   readonly metric: number;
-  readonly key: string;
+  readonly key: SeriesKey;
   readonly value: Amount;
 }
 
@@ -276,13 +277,11 @@ export class Slice {
       for (const feed of stretch.feeds) delta.addFeed(feed, stretch.records);
     }
     this.#countObservations(counted, records);
-    let unmatched = 0;
-    for (let index = fed.indexOf(0) >>> 0; index < records; index++)
-      if (!this.hasFed(index)) unmatched += this.#linesOf(index);
+    let unmatched = linesThatFedNothing(records);
     for (const [index, reason] of this.#abandoned) {
       // The last may have been cut off before it ended.
       if (index === records) break;
-      unmatched -= this.#linesOf(index);
+      unmatched -= linesOf(index);
       delta.counts.skipped += Number(reason !== REST_OF_RECORD);
     }
     delta.counts.lines += this.linesIn(records);
@@ -346,10 +345,17 @@ export class Slice {
     const double = doubles[at] as number;
     return Number.isNaN(double) ? (this.#others.get(at) as Amount) : double;
   }
+}
 
-  #linesOf(index: number): number {
-    return this.linesIn(index + 1) - this.linesIn(index);
-  }
+function linesOf(index: number): number {
+  return 1 + (furtherLinesUpTo[index + 1] as number) - (furtherLinesUpTo[index] as number);
+}
+
+function linesThatFedNothing(records: number): number {
+  let lines = 0;
+  for (let index = Math.min(fed.indexOf(0) >>> 0, records); index < records; index++)
+    lines += (1 - (fed[index] as number)) * linesOf(index);
+  return lines;
 }
 
 /** Adds a record to a delta, as `Slice.count` would have. */

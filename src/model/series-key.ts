@@ -5,18 +5,21 @@ const MAX_LABEL_LENGTH = 255;
 export type SeriesKey = string | null;
 
 function keyPart(value: string, last: boolean): string {
-  const cut = value.length > MAX_LABEL_LENGTH ? value.slice(0, MAX_LABEL_LENGTH) : value;
+  const cut = (value.length > MAX_LABEL_LENGTH ? value.slice(0, MAX_LABEL_LENGTH) : value).toWellFormed();
   return last ? cut : String.fromCharCode(cut.length) + cut;
 }
 
 export function keyOf(values: readonly string[]): string {
-  // The copy is valid UTF-8, and does not keep alive the whole batch that the value was sliced from.
+  // The copy does not keep alive the whole batch that the value was sliced from.
   const copy = (value: string): string => Buffer.from(keyPart(value, true)).toString();
   return joinKey(values.map(copy));
 }
 
+/** The same key, for looking one up. */
 export function joinKey(values: readonly string[]): string {
-  return values.reduce((key, value, index) => key + keyPart(value, index === values.length - 1), '');
+  let key = '';
+  for (let at = 0; at < values.length; at++) key += keyPart(values[at] as string, at === values.length - 1);
+  return key;
 }
 
 export function valuesOf(key: string, labelCount: number): string[] {

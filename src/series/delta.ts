@@ -1,4 +1,4 @@
-import { joinKey, keyOf } from '../model/series-key.js';
+import { joinKey, keyOf, type SeriesKey } from '../model/series-key.js';
 import type { Amount, Amounts } from './amount.js';
 import { kindOf } from './kinds/index.js';
 import type { Kind, Total } from './kinds/kind.js';
@@ -32,8 +32,7 @@ export class Change {
   constructor(
     /** The metric's position in the spec. */
     readonly metric: number,
-    /** The label values, from `keyOf`. */
-    readonly key: string,
+    readonly key: SeriesKey,
     readonly total: Total,
   ) {
     this.weight = total.weight ?? -1;
@@ -65,11 +64,20 @@ export interface Delta {
   readonly remembered: ReadonlyMap<string, string | null>;
 }
 
+/** A metric that is at `max_series`. Rows for any other series than these go to `overflow`. */
+export interface Roster {
+  readonly metric: number;
+  readonly keys: readonly string[];
+  /** When a series may expire and make room, in milliseconds since the epoch. */
+  readonly until?: number;
+}
+
 /** Adds rows up until their delta is taken. */
 export class DeltaBuilder {
   counts = noLines();
   readonly #kinds: readonly Kind[];
-  readonly #known: readonly Map<string, Change>[];
+  readonly #known: readonly Map<SeriesKey, Change>[];
+  readonly #rosters: ({ readonly keys: ReadonlySet<string>; readonly until: number } | undefined)[] = [];
   #changes: Change[] = [];
   #remembered = new Map<string, string | null>();
   #rows = 0;
@@ -87,18 +95,31 @@ export class DeltaBuilder {
 
   /** A change counts only once it is added to, so a deadline may cut this off anywhere. */
   changeFor(metric: number, labelValues: readonly string[]): Change {
-    return this.#known[metric]?.get(joinKey(labelValues)) ?? this.changeAt(metric, keyOf(labelValues));
+    const key = joinKey(labelValues);
+    if (this.#rosters[metric]?.keys.has(key) === false) return this.changeAt(metric, null);
+    return this.#known[metric]?.get(key) ?? this.changeAt(metric, keyOf(labelValues));
   }
 
-  changeAt(metric: number, key: string): Change {
-    const known = this.#known[metric] as Map<string, Change>;
+  changeAt(metric: number, key: SeriesKey): Change {
+    const known = this.#known[metric] as Map<SeriesKey, Change>;
     const kind = this.#kinds[metric] as Kind;
     let change = known.get(key);
     if (!change) {
       known.set(key, (change = new Change(metric, key, kind.empty())));
-      this.#weight += CHANGE_WEIGHT + key.length + SLOT_WEIGHT * (kind.slots?.values.length ?? 0);
+      this.#weight += CHANGE_WEIGHT + (key?.length ?? 0) + SLOT_WEIGHT * (kind.slots?.values.length ?? 0);
     }
     return change;
+  }
+
+  /** Spares a change for each label value that the store would only turn away. */
+  keepTo({ metric, keys, until = Infinity }: Roster): void {
+    this.#rosters[metric] = { keys: new Set(keys), until };
+  }
+
+  dropRostersBy(now: number): void {
+    this.#rosters.forEach((roster, metric) => {
+      if (roster && roster.until <= now) this.#rosters[metric] = undefined;
+    });
   }
 
   /** Counts one row. */

@@ -1,5 +1,5 @@
 import { keyOf, type SeriesKey } from '../model/series-key.js';
-import type { Change } from './delta.js';
+import type { Change, Roster } from './delta.js';
 import { SeriesInstance } from './instance.js';
 import { kindOf } from './kinds/index.js';
 import type { Kind, SavedTotal, Total } from './kinds/kind.js';
@@ -54,6 +54,8 @@ export class SeriesSet {
   readonly #max: number;
   #staged = new Map<SeriesKey, Total>();
   #nextExpiry = -Infinity;
+  /** How many keys found no room since the last roster. */
+  #turnedAway = 0;
 
   constructor(
     readonly name: string,
@@ -88,6 +90,14 @@ export class SeriesSet {
   /** Returns how many rows no series could take. */
   apply(changes: readonly Change[], now: number): number {
     return mergeInOrder(changes, now, ({ key }) => this.touch(key, now)?.total);
+  }
+
+  /** There is one once it has turned away more keys than it holds, which pays for the list. */
+  takeRoster(): Omit<Roster, 'metric'> | undefined {
+    if (this.#turnedAway <= this.live.size || !this.#isFull) return undefined;
+    this.#turnedAway = 0;
+    const keys = [...this.live.keys()].filter((key) => key !== null);
+    return this.spec.expireMs === undefined ? { keys } : { keys, until: this.#nextExpiry };
   }
 
   /** Holds values back until `replaceWithStaged`. */
@@ -143,10 +153,14 @@ export class SeriesSet {
     }
   }
 
+  get #isFull(): boolean {
+    return this.live.size - Number(this.live.has(null)) >= this.#max;
+  }
+
   #admit(key: SeriesKey, now: number): Series | undefined {
-    const full = this.live.size - Number(this.live.has(null)) >= this.#max;
     const hasId = this.ids.next < MAX_ID || this.labels.length === 0 || this.#knownId(key) !== undefined;
-    if (key !== null && !full && hasId) return this.#create(key, now);
+    if (key !== null && !this.#isFull && hasId) return this.#create(key, now);
+    if (key !== null) this.#turnedAway++;
     return this.kind.overflows ? (this.live.get(null) ?? this.#create(null, now)) : undefined;
   }
 

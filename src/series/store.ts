@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { noLines, type Change, type Delta, type LineCounts } from './delta.js';
+import { noLines, type Change, type Delta, type LineCounts, type Roster } from './delta.js';
 import { meaningOf, type MetricSpecs } from './metric-spec.js';
 import { publish, type PublishedMetric } from './publish.js';
 import { SeriesSet, type IdSource } from './series-set.js';
@@ -87,6 +87,14 @@ export class SeriesStore {
     this.counts.skipped += counts.skipped;
     updateRemembered(this.remembered, remembered);
     for (const change of remembered) this.#unsavedRemembered?.push(change);
+  }
+
+  /** For the parser, after `apply`. The gauges of a process have none, since they may go at any time. */
+  takeRosters(): Roster[] {
+    return this.#ids.sets.flatMap((set, metric) => {
+      const roster = this.#origin === 'file' || !set.kind.isState ? set.takeRoster() : undefined;
+      return roster ? [{ metric, ...roster }] : [];
+    });
   }
 
   /** Call it after the run's last delta. A run that could not start counts as `killed`. */

@@ -1,6 +1,7 @@
 import { MAX_CHECKPOINTS } from '../follow/checkpoint.js';
 import type { SourceState } from './state.js';
 import type { FeedContext } from './feed.js';
+import type { Placement } from './job.js';
 import { deltaCodec, type DeltaCodec } from './worker/delta-codec.js';
 import type { Assignment, Commit } from './worker/protocol.js';
 
@@ -12,7 +13,10 @@ const ENTRY_BYTES = 128;
 export class Commits {
   #codec: DeltaCodec = deltaCodec({});
 
-  constructor(private readonly context: FeedContext) {}
+  constructor(
+    private readonly context: FeedContext,
+    private readonly send: Placement['send'],
+  ) {}
 
   /** Call it for each new task. */
   rules(): Pick<Assignment, 'spec' | 'remembered'> {
@@ -32,6 +36,7 @@ export class Commits {
       if (!isCurrent()) return false;
       if (keepsTooMuch(state, commit)) throw new Error('it keeps too much');
       if (this.context.spec()) state.store.apply(delta);
+      for (const roster of state.store.takeRosters()) this.send({ type: 'roster', roster });
       activity.noteCommit(commit, delta.counts.lines);
       this.noteTrouble(undefined);
       for (const { message, isFailure } of notices) observer.notice(command, message, isFailure);

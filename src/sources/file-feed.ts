@@ -24,7 +24,7 @@ export class FileFeed implements Feed, Job {
   ) {
     const { command, observer, workers, signal } = context;
     this.user = command.user;
-    this.#commits = new Commits(context);
+    this.#commits = new Commits(context, (order) => this.#placement.send(order));
     this.ready = new Promise((resolve) => (this.#announce = resolve));
     this.#placement = workers.place(this);
     signal.addEventListener('abort', () => this.#placement.remove());

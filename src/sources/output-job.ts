@@ -36,7 +36,7 @@ export class OutputJob implements Job {
 
   constructor(private readonly context: FeedContext) {
     this.user = context.command.user;
-    this.#commits = new Commits(context);
+    this.#commits = new Commits(context, (order) => this.#placement?.send(order));
     context.signal.addEventListener('abort', () => this.reviewRules());
     this.reviewRules();
   }

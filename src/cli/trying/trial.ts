@@ -62,7 +62,10 @@ export async function tryCommand(name: string, options: TryOptions): Promise<voi
   // The clock stands still, so that `expire` hides nothing from a slow trial.
   const store = new SeriesStore({ metrics: command.extraction.metrics, origin: 'file' }, { now: () => 0 });
   const parser = new Parser(command.extraction, { inspect, cpuMs: threadCpuMs });
-  const applyDelta = (): void => store.apply(parser.takeDelta());
+  const applyDelta = (): void => {
+    store.apply(parser.takeDelta());
+    for (const { metric, keys } of store.takeRosters()) parser.keepTo({ metric, keys });
+  };
   await readInput(input, parser.open({ file: input }), { afterWork: () => parser.isFull && applyDelta() });
   applyDelta();
   report(store);

@@ -17,18 +17,15 @@ import type { LayoutFinder } from './format-layouts.js';
 import type { GridRule } from './grid-rule.js';
 import { MOST_ROWS, lineEnds } from './grid.js';
 import { KnownLayouts } from './known-layouts.js';
+import { Patience } from './patience.js';
 
-/** The reader takes fewer lines than this for less. */
-const FEWEST_WORTHWHILE = 4;
-/** While the stretches are that short, it leaves more and more lines to the reader between tries, up to this many. */
-const LONGEST_REST = 64;
+const LEAST_REACH = 4;
 
 export class CountingShortcut {
   readonly #layouts: KnownLayouts;
+  readonly #patience = new Patience();
   /** The lines after an odd one are fitted again, so it looks ahead only twice as far as it got last time. */
   #reach = MOST_ROWS;
-  #failures = 0;
-  #rest = 0;
   #lastTry: { readonly span: Span; readonly at: number } | undefined;
   #checked: { readonly span: Span; readonly isText: boolean } | undefined;
 
@@ -43,11 +40,12 @@ export class CountingShortcut {
   }
 
   take(span: Span, at: number, slice: Slice): number {
+    const patience = this.#patience;
+    if (patience.rest > 0) return (patience.rest--, at);
     if (this.#lastTry?.at === at && this.#lastTry.span === span) return at;
-    if (this.#rest > 0) return (this.#rest--, at);
     if (slice.wantsRow(true) || !this.#isAmongRows(slice.table) || !this.#isText(span)) return at;
     this.#layouts.header = columnsOf(this.spec, slice.table);
-    while (at < span.size && !slice.isFull && this.#rest === 0) {
+    while (at < span.size && !slice.isFull && patience.rest === 0) {
       // The deadline may cut this off, as while it compiles. The line must then go to the reader, which alone can earn it
       // the blame, and fewer must be tried after it, as an expression may never end for one of these.
       const reach = this.#reach;
@@ -62,10 +60,10 @@ export class CountingShortcut {
       if (usual > 0) at = lineEnds[usual - 1] as number;
       if (usual < fitted) at = this.#read(span, at, lineEnds[usual] as number, slice);
       if (usual < computed) for (const rule of this.rules) rule.learn(usual, slice);
-      this.#reach = usual < fitted ? 2 * usual + FEWEST_WORTHWHILE : Math.min(2 * reach, MOST_ROWS);
-      this.#failures = usual < FEWEST_WORTHWHILE ? this.#failures + 1 : this.#failures >> 1;
-      this.#rest = Math.min(this.#failures >> 3, LONGEST_REST);
-      if (fitted === 0) break;
+      this.#reach = usual < fitted ? 2 * usual + LEAST_REACH : Math.min(2 * reach, MOST_ROWS);
+      patience.noteUsual(usual);
+      if (usual < fitted) patience.noteLesson();
+      if (fitted === 0) return (patience.noteOdd(), at);
     }
     return at;
   }

@@ -18,9 +18,9 @@ const LOGFMT_PAIR = /( *[^\s="]+=)(?:("[^"\\]*(?:\\.[^"\\]*)*")|[^\s"]*)(?= |$)/
 
 export function layoutFinderFor(spec: ExtractionSpec): LayoutFinder | undefined {
   const { template, match, format } = spec;
-  if ((template ?? match) !== undefined) {
+  if (!format || (template ?? match) !== undefined) {
     if (format || spec.skip) return undefined;
-    const layout = template === undefined ? regexLayout(match as string) : templateLayout(template);
+    const layout = template === undefined ? regexLayout(match ?? '^') : templateLayout(template);
     return layout && (() => layout);
   }
   if (format === 'json') return jsonLayout;

@@ -74,7 +74,8 @@ export class GridRule {
     const key = this.#keyOf(row);
     const outcome =
       key.length > LONGEST_KEY || this.#outcomes.has(key) ? undefined : slice.lastOutcome(this.metric);
-    if (!outcome) return;
+    // A row goes to `overflow` only while a roster lasts.
+    if (!outcome || outcome.change?.key === null) return;
     if (this.#outcomes.size === MOST_OUTCOMES) this.#outcomes.clear();
     this.#outcomes.set(key, outcome);
   }

@@ -85,14 +85,16 @@ export class Backlog {
   /** Lets go of this many bytes at the start. */
   drop(size: number): void {
     this.size -= size;
-    this.offset += size;
+    let left = this.offset + size;
     let done = 0;
     for (const span of this.spans) {
-      if (this.offset < span.size) break;
-      this.offset -= span.size;
+      if (left < span.size) break;
+      left -= span.size;
       span.block.spans--;
       done++;
     }
+    // As a double, it would make one of every position in a line.
+    this.offset = left | 0;
     this.spans.splice(0, done);
   }
 }

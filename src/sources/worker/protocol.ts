@@ -18,6 +18,7 @@ import type { ExtractionSpec } from '../../extract/spec/spec.js';
 import { checkpointPatch, parserState, type FollowCheckpoint } from '../../follow/checkpoint.js';
 import type { BatchKind } from '../../lines/splitter.js';
 import { count, listOf } from '../../model/shape.js';
+import type { Roster } from '../../series/delta.js';
 import type { Passage } from './breadcrumb.js';
 import { encodedDelta } from './delta-codec.js';
 
@@ -52,6 +53,7 @@ export type Order = { readonly task: number } & (
   | { readonly type: 'watch'; readonly isWatched: boolean }
   /** Asks for a commit that has `findings`. */
   | { readonly type: 'explain' }
+  | { readonly type: 'roster'; readonly roster: Roster }
   | { readonly type: 'stop' }
 );
 

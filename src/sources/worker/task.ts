@@ -77,6 +77,7 @@ export abstract class Task implements Host {
   }
 
   obey(order: Order, bytes: Buffer): void {
+    if (order.type === 'roster') return this.#parser.keepTo(order.roster);
     if (order.type !== 'explain' && order.type !== 'stop') return this.take(order, bytes);
     if (order.type === 'explain')
       return this.aside(() => this.#send(JSON.stringify(this.#diagnosis?.findings() ?? null)));

@@ -1,0 +1,48 @@
+// Rules that the first release could run. Most are chosen to defeat `extract/fast/`.
+import { FORMATS, rulesOf, type Format } from './extract-formats.js';
+
+export interface Case extends Pick<Format, 'key' | 'name' | 'write'> {
+  readonly rules: object;
+}
+
+const formatOf = (wanted: string): Format => FORMATS.find(({ key }) => key === wanted) as Format;
+const [short, json] = [formatOf('regex'), formatOf('json')];
+const { write, regex } = short;
+const withMatch = (match: string): object => rulesOf({ ...short, regex: match });
+const countBy = (field: string): object => ({
+  match: '^(?<client>\\S+) \\S+ "\\S+ (?<path>\\S+)',
+  metrics: { requests: { type: 'count', by: [field] } },
+});
+const othersBelow =
+  (size: number): Case['write'] =>
+  (request) =>
+    request.size < size ? `${request.client} closed the connection after ${request.seconds} s` : write(request);
+
+export const CASES: readonly Case[] = [
+  { key: 'regex', name: 'One regex', write, rules: withMatch(regex) },
+  { key: 'json', name: 'JSON', write: json.write, rules: rulesOf(json) },
+  { key: 'count', name: 'A count of all lines', write, rules: { metrics: { all: { type: 'count' } } } },
+  { key: 'clients', name: 'A label with 255 values', write, rules: countBy('client') },
+  { key: 'paths', name: 'A label that is new in most lines', write, rules: countBy('path') },
+  { key: 'eighth', name: 'An eighth of the lines do not match', write: othersBelow(25_000), rules: withMatch(regex) },
+  { key: 'half', name: 'Half do not match', write: othersBelow(100_000), rules: withMatch(regex) },
+  { key: 'repeats', name: 'A group that repeats', write, rules: withMatch(`^(?:\\d+\\.)+\\d+ \\S+ ${regex}`) },
+  { key: 'anything', name: 'Several of .*', write, rules: withMatch(regex.replace(' [^"]*', '.* .*/.*')) },
+  {
+    key: 'own',
+    name: 'A match for each metric',
+    write,
+    rules: {
+      metrics: {
+        failures: { type: 'count', match: '" 5\\d\\d ' },
+        sent: { type: 'sum', match: '" \\d+ (?<size>\\d+)', value: 'size' },
+      },
+    },
+  },
+  {
+    key: 'keys',
+    name: 'JSON with one of 1,000 further keys',
+    write: (request) => json.write(request).replace('"level"', `"k${request.size % 1000}"`),
+    rules: rulesOf(json),
+  },
+];

@@ -1,0 +1,54 @@
+// `try` and the agent beside those of the first release, on the same rules and logs.
+import { deepStrictEqual } from 'node:assert';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../src/os/package-info.js';
+import { LINES, ROUNDS, isChosen, timeAgent, timeTry } from './counting.js';
+import { writeLog } from './extract-formats.js';
+import { median, report, type Comparison } from './measure.js';
+import { CASES, type Case } from './release-cases.js';
+
+const RELEASE = '98c791e';
+
+function buildRelease(folder: string): string {
+  const root = join(folder, 'release');
+  mkdirSync(root);
+  const build = `git -C "$0" archive ${RELEASE} | tar -x && npm ci && npm run build`;
+  execFileSync('sh', ['-c', build, PACKAGE_ROOT], { cwd: root, stdio: 'pipe' });
+  return root;
+}
+
+/** Sums are rounded, as the order of additions may differ. */
+const rounded = (output: string): string => output.replace(/\d+\.\d{4,}/g, (sum) => Number(sum).toFixed(3));
+
+async function compare(log: string, { name, write, rules }: Case, release: string): Promise<Comparison[]> {
+  writeLog(log, { write }, LINES);
+  const rows: Comparison[] = [];
+  for (const [program, time] of Object.entries({ try: timeTry, agent: timeAgent })) {
+    const [ours, theirs]: [number[], number[]] = [[], []];
+    for (let round = 0; round < ROUNDS; round++) {
+      const [now, before] = await Promise.all([time(log, rules), time(log, rules, release)]);
+      deepStrictEqual(rounded(now.output), rounded(before.output));
+      ours.push(now.cpu);
+      theirs.push(before.cpu);
+    }
+    const measure = `${name}: ${program}`;
+    rows.push({ measure, unit: 's', ours: median(ours), peerName: RELEASE, peer: median(theirs), target: 1 });
+  }
+  return rows;
+}
+
+const folder = mkdtempSync(join(tmpdir(), 'pcp-pipe-bench-'));
+try {
+  // A checkout that is already built saves a minute.
+  const release = process.env.RELEASE_FOLDER ?? buildRelease(folder);
+  // The two run at once on one core, so that any change in the machine's speed falls on both.
+  execFileSync('taskset', ['--all-tasks', '--pid', '1', String(process.pid)]);
+  const rows: Comparison[] = [];
+  for (const own of CASES.filter(isChosen)) rows.push(...(await compare(join(folder, 'web.log'), own, release)));
+  report(`CPU for ${LINES.toLocaleString('en')} lines; all values equal the release's`, rows);
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}

@@ -1,0 +1,36 @@
+/** An odd line costs the shortcut as much as it saves on this many usual ones. */
+const ODD_LINE_COST = 24;
+const MOST_CREDIT = 64 * ODD_LINE_COST;
+/** At the start every label is new, which says nothing about the log. */
+const FREE_LESSONS = 300;
+const [SHORTEST_REST, LONGEST_REST] = [64, 16_384];
+
+/** Leaves a log to the reader, for longer and longer, while the shortcut costs more than it saves. */
+export class Patience {
+  /** How many lines to leave before the next try. */
+  rest = 0;
+  /** In lines saved. */
+  #credit = MOST_CREDIT;
+  #freeLessons = FREE_LESSONS;
+  #nextRest = SHORTEST_REST;
+
+  noteUsual(lines: number): void {
+    this.#credit = Math.min(this.#credit + lines, MOST_CREDIT);
+    if (this.#credit === MOST_CREDIT) this.#nextRest = SHORTEST_REST;
+  }
+
+  /** A line fitted, but its values were new. */
+  noteLesson(): void {
+    if (this.#freeLessons > 0) this.#freeLessons--;
+    else this.noteOdd();
+  }
+
+  noteOdd(): void {
+    this.#credit -= ODD_LINE_COST;
+    if (this.#credit >= 0) return;
+    this.rest = this.#nextRest;
+    this.#nextRest = Math.min(2 * this.#nextRest, LONGEST_REST);
+    // Enough for the next try to outlast a few odd lines.
+    this.#credit = 4 * ODD_LINE_COST;
+  }
+}
