@@ -94,11 +94,11 @@ export class Diagnosis implements SliceReceiver {
     this.#causes = Array.from({ length: 1 + this.#names.length }, () => new Map<string, Cause>());
   }
 
-  readonly wants = (reason: string | undefined, fedAMetric: boolean): boolean => {
-    if (fedAMetric) return false;
+  readonly wanted = (reason: string | undefined, fedAMetric: boolean): number => {
+    if (fedAMetric) return 0;
     // Only these causes differ from record to record.
-    const wanted = reason === undefined || isMisfit(reason) ? SAMPLES_PER_CAUSE : 1;
-    return (this.#samples.get(reason)?.length ?? 0) < wanted;
+    const most = reason === undefined || isMisfit(reason) ? SAMPLES_PER_CAUSE : 1;
+    return most - (this.#samples.get(reason)?.length ?? 0);
   };
 
   receive(slice: Slice): void {
@@ -188,7 +188,7 @@ export class Diagnosis implements SliceReceiver {
   }
 
   #sample({ index, text, reason, skipped }: Reading, line: number, slice: Slice): void {
-    if (!this.wants(reason, false) || (reason === undefined && this.#names.length === 0)) return;
+    if (reason === undefined && this.#names.length === 0) return;
     const reasons = new Set<string>();
     const add = (metric: number, words: string): void => {
       if (reasons.size < MAX_REASONS)

@@ -94,7 +94,7 @@ export class Parser {
   open(opening: Opening = {}): Input {
     const { inspect } = this.options;
     return this.#open(opening, {
-      wants: inspect?.wants,
+      wanted: inspect?.wanted,
       explains: inspect?.explains,
       receive(slice) {
         slice.count();
@@ -106,7 +106,7 @@ export class Parser {
   /** An input whose records are only read, for `import` to count in the order of their times. */
   openForReading(receive: (reading: Reading) => void, opening: Opening = {}): Input {
     return this.#open(opening, {
-      wants: () => true,
+      wanted: () => Infinity,
       receive: (slice) => {
         for (const reading of slice.readings()) receive(reading);
         if (this.isFull) this.takeDelta();

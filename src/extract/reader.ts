@@ -42,7 +42,7 @@ export class RecordReader {
   constructor(
     private readonly spec: ExtractionSpec,
     private readonly delta: DeltaBuilder,
-    clock: Clock = {},
+    private readonly clock: Clock = {},
   ) {
     const matcher = matcherOf(spec);
     const wanted: string[] = [];
@@ -80,7 +80,7 @@ export class RecordReader {
     const slice = new Slice(this.delta, records, table, interest);
     if (this.#rows) Object.assign(this.#rows.row, { slice, origin, made: 0 });
     this.#rows?.tick();
-    this.delta.dropRostersBy(Date.now());
+    this.delta.dropRostersBy((this.clock.now ?? Date.now)());
     return slice;
   }
 

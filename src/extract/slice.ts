@@ -20,6 +20,8 @@ export interface Observation {
 /** The series that a row fed, or why it fed none, if that is kept. */
 export interface Outcome {
   change?: Change;
+  /** Why its record reached no metric. */
+  readonly unread?: string;
   readonly miss?: { readonly metric: number; readonly reason: string };
 }
 
@@ -57,8 +59,8 @@ export interface Reading {
 
 /** What a slice should keep beyond what it counts. */
 export interface Interest {
-  /** Says whether to keep a record's `Reading`. It may be cut off, so it must change nothing. */
-  readonly wants?: (reason: string | undefined, fedAMetric: boolean) => boolean;
+  /** Of how many such records to keep the `Reading`. It may be cut off, so it must change nothing. */
+  readonly wanted?: (reason: string | undefined, fedAMetric: boolean) => number;
   /** Whether to keep misses and notes. */
   readonly explains?: boolean;
 }
@@ -94,12 +96,12 @@ export class Slice {
   /** Set during work that is no record's own, so that none is abandoned for the time that it takes. */
   isBlameless = false;
   readonly explains: boolean;
-  readonly #wants: Interest['wants'];
+  readonly #wanted: Interest['wanted'];
   #capacity: number;
   #observations = 0;
   #misses = 0;
-  /** The latest record that reached no metric. */
-  #lastUnread = -1;
+  /** Why the latest record reached no metric. */
+  #lastReason: string | undefined;
   /** The input's table before and after the latest record that changed it. */
   #change: { readonly index: number; readonly before: TableState; readonly after: TableState };
   /** The values that are not doubles, by their place in `doubles`. */
@@ -108,6 +110,8 @@ export class Slice {
   readonly #notes: Note[] = [];
   readonly #abandoned = new Map<number, string>();
   readonly #details: Details[] = [];
+  /** How many of those have each reason. */
+  readonly #kept = new Map<string | undefined, number>();
   /** Their records have no observations or misses of their own. */
   readonly #stretches: { readonly index: number; readonly stretch: Stretch }[] = [];
 
@@ -115,10 +119,10 @@ export class Slice {
     private readonly delta: DeltaBuilder,
     mostRecords: number,
     table: TableState,
-    { wants, explains = false }: Interest = {},
+    { wanted, explains = false }: Interest = {},
   ) {
     this.explains = explains;
-    this.#wants = wants;
+    this.#wanted = wanted;
     this.#capacity = Math.min(mostRecords, MAX_RECORDS);
     this.#change = { index: -1, before: table, after: table };
   }
@@ -159,24 +163,26 @@ export class Slice {
     return fed[index] === 1;
   }
 
-  /** Whether the text of a record that reaches the metrics would be kept. */
-  wantsRow(feedsAMetric: boolean): boolean {
-    return this.#wants?.(undefined, feedsAMetric) ?? false;
+  /** Whether the text of such a record would be kept. */
+  wants(reason: string | undefined, feedsAMetric: boolean): boolean {
+    const wanted = this.#wanted?.(reason, feedsAMetric) ?? 0;
+    return wanted > 0 && wanted > (this.#kept.get(reason) ?? 0);
   }
 
-  /** What the last record did for a metric. Undefined if a value was skipped, or the record was not read. */
+  /** What the last record did for a metric. Undefined if a value was skipped. */
   lastOutcome(metric: number): Outcome | undefined {
     const index = this.records - 1;
     for (let at = observationsUpTo[index] as number; at < this.#observations; at++)
       if (changes[at]?.metric === metric) return { change: changes[at] };
-    if (this.#lastUnread === index || this.#skipped.at(-1)?.index === index) return undefined;
+    if (this.#skipped.at(-1)?.index === index) return undefined;
+    const unread = this.#lastReason;
     for (let at = missesUpTo[index] as number; at < this.#misses; at++) {
       const missed = missedMetrics[at] as number;
       // A miss of all metrics must count once, so only the first has it.
       if (Math.max(missed, 0) === metric)
-        return { miss: { metric: missed, reason: missReasons[at] as string } };
+        return { unread, miss: { metric: missed, reason: missReasons[at] as string } };
     }
-    return {};
+    return { unread };
   }
 
   /** Notes what a row of the record that is being read gives a series. */
@@ -215,17 +221,16 @@ export class Slice {
     time?: string,
   ): void {
     const index = this.records;
-    if (reason !== undefined) {
-      this.miss(ALL_METRICS, reason);
-      this.#lastUnread = index;
-    }
+    if (reason !== undefined) this.miss(ALL_METRICS, reason);
+    this.#lastReason = reason;
     bytesUpTo[index + 1] = this.bytes + bytes;
     furtherLinesUpTo[index + 1] = (furtherLinesUpTo[index] as number) + lines - 1;
     fed[index] = Number(this.#observations !== observationsUpTo[index]);
     observationsUpTo[index + 1] = this.#observations;
     missesUpTo[index + 1] = this.#misses;
     if (table !== this.#change.after) this.#change = { index, before: this.table, after: table };
-    if (this.#wants?.(reason, this.hasFed(index))) {
+    if (this.wants(reason, this.hasFed(index))) {
+      this.#kept.set(reason, (this.#kept.get(reason) ?? 0) + 1);
       if (this.#details.push({ index, text, lines, time, reason }) >= MAX_READINGS)
         this.#capacity = index + 1;
     }

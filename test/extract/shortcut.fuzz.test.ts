@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Diagnosis } from '../../src/extract/diagnosis.js';
 import * as grid from '../../src/extract/fast/grid.js';
+import { Patience } from '../../src/extract/fast/patience.js';
 import { regexLayout } from '../../src/extract/fast/regex-layout.js';
 import { Shortcut } from '../../src/extract/fast/shortcut.js';
 import { RecordReader } from '../../src/extract/reader.js';
@@ -14,7 +15,11 @@ const pretend = (bytes) =>
     prepare.call(this, bytes);
   });
 
-beforeEach(() => void pretend(Infinity));
+beforeEach(() => {
+  pretend(Infinity);
+  // So many odd lines would make it rest.
+  vi.spyOn(Patience.prototype, 'noteOdd').mockReturnValue();
+});
 afterEach(() => vi.restoreAllMocks());
 
 const metricsOf = (b = 'b') => ({
@@ -51,13 +56,11 @@ function logsOf(writers) {
       return text.slice(0, at) + harm[2] + text.slice(at + harm[1]);
     });
   const warm = writers.map((write) => write('x', '1', '1'));
-  // With too few usual lines in a row, the shortcut would rest.
-  const enough = Array.from({ length: 12 }, (_, at) => warm[at % warm.length]);
   return fc
     .tuple(fc.array(line, { maxLength: 40, size: 'max' }), fc.constantFrom('\n', '\r\n'))
     .map(([lines, end]) =>
       [...lines, ...lines]
-        .flatMap((text, at) => [...(at % 5 ? [warm[at % warm.length]] : enough), text])
+        .flatMap((text, at) => [warm[at % warm.length], text])
         .join(end),
     );
 }
@@ -124,6 +127,7 @@ const CASES = [
     { match: String.raw`(?i)^K=(?<a>\w{1,3}).*?b=(?<b>.+?);(?<c>[^;]*)` },
     ['k=A b=B;C', 'K=Ax y b=B;C;A', 'k=A b b=B;C'],
   ],
+  [{ match: 'took (?<a>\\S*) for (?<b>\\S*) (?<c>.*)' }, ['took A for B C', 'A took B', 'for A B C']],
   [{ format: 'csv', separator: '\t', columns: ['a', 'b', 'c'] }, ['A\tB\tC', 'A\t"B"\tC\tA']],
 ];
 
@@ -153,6 +157,30 @@ test.each(CASES.filter(([, , b]) => b !== 'n.length'))(
     expect(read.mock.calls.length).toBeLessThan(30);
   },
 );
+
+test('spares the reader the lines that a regex cannot match, once it has its samples', () => {
+  const read = vi.spyOn(RecordReader.prototype, 'read');
+  const metrics = {
+    failures: { type: 'count', match: 'Failed (?<method>\\w+)', by: ['method'] },
+    sent: { type: 'sum', match: 'sent (?<size>\\d+)', value: 'size' },
+  };
+  const log = 'sshd: Failed password\ncron: ran\nsshd: sent 2\nsshd: left\n'.repeat(500);
+  const { totals, counts, findings } = resultOf({ match: '^sshd: ', metrics }, log);
+  expect([totals.sent, counts.unmatched, findings.samples.length]).toEqual([2000, 2000, 6]);
+  expect(read.mock.calls.length).toBeLessThan(40);
+  expectAsReader({ match: '^sshd: ', metrics }, log);
+});
+
+test('rests on a log that does not suit it, and comes back when that changes', () => {
+  vi.restoreAllMocks();
+  const [start, read] = [vi.spyOn(grid, 'startGrid'), vi.spyOn(RecordReader.prototype, 'read')];
+  const input = extractorFor({ template: '$a,$b,$c', metrics: metricsOf() }).open();
+  feed(input, 'x,1,2\nodd\n'.repeat(10_000));
+  expect(start.mock.calls.length).toBeLessThan(500);
+  read.mockClear();
+  feed(input, 'x,1,2\n'.repeat(100_000));
+  expect(read.mock.calls.length).toBeLessThan(17_000);
+});
 
 test('spares the reader the lines of a file that is opened midway', () => {
   const read = vi.spyOn(RecordReader.prototype, 'read');
@@ -199,14 +227,12 @@ test('a regex gives the same groups by its layout as by itself', () => {
   const line = fc.string({ unit: fc.constantFrom(...'aaabbA 11.\té\r'), maxLength: 6 });
   const metrics = { a: { type: 'count', by: ['a'] }, b: { type: 'count', by: ['b'] } };
   fc.assert(
-    fc.property(regex, fc.array(line, { minLength: 6, maxLength: 6 }), (match, lines) => {
-      expectAsReader(
-        { match, metrics },
-        lines
-          .map((text) => `${text}\n`)
-          .join('')
-          .repeat(2),
-      );
+    fc.property(regex, regex, fc.array(line, { minLength: 6, maxLength: 6 }), (match, other, lines) => {
+      const log = `${lines.join('\n')}\n`.repeat(2);
+      const own = { type: 'count', match: other, by: ['b'] };
+      expectAsReader({ match, metrics }, log);
+      expectAsReader({ match, metrics: { ...metrics, own } }, log);
+      expectAsReader({ metrics: { own, more: { ...own, match, by: ['a', 'b'] } } }, log);
     }),
     process.env.FUZZ_SECONDS ? {} : { numRuns: 200 },
   );

@@ -1,7 +1,8 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_LINE_BYTES } from '../../src/lines/splitter.js';
+import { SeriesStore } from '../../src/series/store.js';
 import { statePath } from '../../src/sources/state-format.js';
 import { tempFolder } from '../support/programs.js';
 import { runSource } from './running-source.js';
@@ -126,4 +127,22 @@ describe('the state file', () => {
     expect(job.values()).toEqual({ lines: 1 });
     expect(job.warnings).toEqual([expect.stringContaining('set aside')]);
   });
+});
+
+test('the worker itself sends the values past max_series to overflow, and totals stay exact', async () => {
+  const names = (first, end) => Array.from({ length: end - first }, (_, at) => `v${first + at}\n`).join('');
+  const { log } = setUp(names(0, 100));
+  const seen = { type: 'count', by: ['name'], max_series: 2 };
+  const job = runSource({ follow: log, from: 'start', match: '(?<name>.+)', metrics: { seen } });
+  await expect.poll(job.values).toEqual({ 'seen v0': 1, 'seen v1': 1, 'seen overflow': 98 });
+  const apply = vi.spyOn(SeriesStore.prototype, 'apply');
+  onTestFinished(() => apply.mockRestore());
+  // The worker may meet these before it hears which series there are.
+  fs.appendFileSync(log, names(1, 3));
+  await expect.poll(job.values).toEqual({ 'seen v0': 1, 'seen v1': 2, 'seen overflow': 99 });
+  apply.mockClear();
+  fs.appendFileSync(log, names(0, 5000));
+  await expect.poll(job.values).toEqual({ 'seen v0': 2, 'seen v1': 3, 'seen overflow': 5097 });
+  const keys = apply.mock.calls.flatMap(([{ changes }]) => changes.map(({ key }) => key));
+  expect(new Set(keys)).toEqual(new Set(['v0', 'v1', null]));
 });

@@ -6,7 +6,7 @@
 import { isUtf8 } from 'node:buffer';
 import { columnsOf } from '../formats/format.js';
 import type { TableState } from '../formats/table.js';
-import type { RecordReader } from '../reader.js';
+import { NO_MATCH, type RecordReader } from '../reader.js';
 import type { Span } from '../records/backlog.js';
 import { lineOf } from '../records/text.js';
 import type { Slice } from '../slice.js';
@@ -43,7 +43,7 @@ export class CountingShortcut {
     const patience = this.#patience;
     if (patience.rest > 0) return (patience.rest--, at);
     if (this.#lastTry?.at === at && this.#lastTry.span === span) return at;
-    if (slice.wantsRow(true) || !this.#isAmongRows(slice.table) || !this.#isText(span)) return at;
+    if (slice.wants(undefined, true) || !this.#isAmongRows(slice.table) || !this.#isText(span)) return at;
     this.#layouts.header = columnsOf(this.spec, slice.table);
     while (at < span.size && !slice.isFull && patience.rest === 0) {
       // The deadline may cut this off, as while it compiles. The line must then go to the reader, which alone can earn it
@@ -71,10 +71,10 @@ export class CountingShortcut {
   /** Adds the grid's rows to the slice, up to the first that needs the reader, and says how many those are. */
   #addUsual(records: number, at: number, slice: Slice): number {
     if (records === 0) return 0;
-    const stretch: Stretch = { records, fed: new Uint8Array(records), feeds: [], misses: [] };
+    const stretch: Stretch = { records, fed: new Uint8Array(records), unread: 0, feeds: [], misses: [] };
     let usual = records;
     for (const rule of this.rules) if (usual === records) usual = rule.gather(stretch);
-    if (usual === records && slice.wantsRow(false)) usual = stretch.fed.indexOf(0) >>> 0;
+    if (usual === records && hasWantedRecord(stretch, slice)) usual = stretch.fed.indexOf(0);
     if (usual < records) return this.#addUsual(usual, at, slice);
     slice.addStretch(stretch, (lineEnds[records - 1] as number) - at);
     return records;
@@ -96,4 +96,13 @@ export class CountingShortcut {
     if (span !== this.#checked?.span) this.#checked = { span, isText: isUtf8(span.bytes) };
     return this.#checked.isText;
   }
+}
+
+/** Whether one that feeds no metric would be kept as a sample. */
+function hasWantedRecord({ fed, records, unread }: Stretch, slice: Slice): boolean {
+  if (unread > 0 && slice.wants(NO_MATCH, false)) return true;
+  if (!slice.wants(undefined, false) || !fed.includes(0)) return false;
+  let idle = records - unread;
+  for (let row = 0; row < records; row++) idle -= fed[row] as number;
+  return idle > 0;
 }

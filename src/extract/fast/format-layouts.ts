@@ -7,8 +7,8 @@ import { parseTemplate, type TemplateField } from '../formats/template.js';
 import { cached } from '../rows/helpers.js';
 import type { ExtractionSpec } from '../spec/spec.js';
 import type { Layout } from './layout.js';
+import { matchLayouts } from './match-layouts.js';
 import { codeOfPieces, refuseHeader, type Piece } from './pieces.js';
-import { regexLayout } from './regex-layout.js';
 
 export type LayoutFinder = (line: string, columns: readonly string[]) => Layout | undefined;
 
@@ -17,10 +17,13 @@ const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|[\w.+-]+/gs;
 const LOGFMT_PAIR = /( *[^\s="]+=)(?:("[^"\\]*(?:\\.[^"\\]*)*")|[^\s"]*)(?= |$)/gsy;
 
 export function layoutFinderFor(spec: ExtractionSpec): LayoutFinder | undefined {
-  const { template, match, format } = spec;
-  if (!format || (template ?? match) !== undefined) {
-    if (format || spec.skip) return undefined;
-    const layout = template === undefined ? regexLayout(match ?? '^') : templateLayout(template);
+  const { template, format } = spec;
+  const hasMatch = [spec, ...Object.values(spec.metrics)].some(({ match }) => match !== undefined);
+  if (Number(hasMatch) + Number(template !== undefined) + Number(format !== undefined) > 1) return undefined;
+  if (!format) {
+    if (spec.skip) return undefined;
+    if (template === undefined) return matchLayouts(spec);
+    const layout = templateLayout(template);
     return layout && (() => layout);
   }
   if (format === 'json') return jsonLayout;

@@ -1,11 +1,13 @@
 import type { DeltaBuilder, Group } from '../../series/delta.js';
 import { labelFields, type MetricSpec } from '../../series/metric-spec.js';
+import { NO_MATCH } from '../reader.js';
 import type { Outcome, Slice } from '../slice.js';
 import type { Stretch } from '../stretch.js';
 import { amountsReader, type AmountsReader } from './amounts.js';
 import type { Column, Columns } from './columns.js';
 import { firstRows, groupSizes, lastRows, layouts, rowGroups } from './grid.js';
 import { groupingBy, type Grouping } from './grouping.js';
+import { fieldOfMetric } from './match-layouts.js';
 
 /** They bound what a metric keeps. A line past them goes to the reader. */
 const [MOST_OUTCOMES, LONGEST_KEY] = [4096, 256];
@@ -33,10 +35,11 @@ export class GridRule {
       ...labelFields(spec).map(([, field]) => field),
       ...Object.keys({ ...spec.when, ...spec.unless }),
     ];
-    const named = new Set(fields.map((field) => columns.named(field)));
+    const columnOf = (field: string): Column => columns.named(fieldOfMetric(field, metric, spec.match));
+    const named = new Set(fields.map(columnOf));
     this.#deciding = [...named, ...conditions, ...columns.condition(spec.if)];
     this.#group = groupingBy(this.#deciding);
-    this.#value = spec.value === undefined ? undefined : columns.named(spec.value);
+    this.#value = spec.value === undefined ? undefined : columnOf(spec.value);
     this.#readAmounts = this.#value && amountsReader(spec, this.#value);
   }
 
@@ -50,6 +53,7 @@ export class GridRule {
       const outcome = this.#outcomes.get(this.#keyOf(first));
       if (!outcome) return first;
       if (outcome.change?.isSpent) outcome.change = this.delta.changeAt(this.metric, outcome.change.key);
+      if (outcome.unread && this.metric === 0) stretch.unread += rows;
       if (outcome.miss) stretch.misses.push({ ...outcome.miss, rows });
       groups.push(outcome.change && { change: outcome.change, rows, last: lastRows[group] as number });
     }
@@ -76,6 +80,8 @@ export class GridRule {
       key.length > LONGEST_KEY || this.#outcomes.has(key) ? undefined : slice.lastOutcome(this.metric);
     // A row goes to `overflow` only while a roster lasts.
     if (!outcome || outcome.change?.key === null) return;
+    // A layout settles no other reason.
+    if (outcome.unread !== undefined && outcome.unread !== NO_MATCH) return;
     if (this.#outcomes.size === MOST_OUTCOMES) this.#outcomes.clear();
     this.#outcomes.set(key, outcome);
   }

@@ -16,8 +16,8 @@ export class KnownLayouts {
   /** The busiest are first. */
   #known: { readonly fit: Fit; bytes: number }[] = [];
   #credit = 2 * MOST_LAYOUTS * MISFITS_PER_LESSON;
-  /** A template or a regex has only one layout, which need not be compiled again when a line misses it. */
-  #lesson: { readonly layout: Layout; readonly fit: Fit | undefined } | undefined;
+  /** A template or a regex has few layouts, which need not be compiled again when a line misses them. */
+  readonly #compiled = new WeakMap<Layout, Fit | undefined>();
   #header: readonly string[] = [];
 
   constructor(
@@ -53,8 +53,8 @@ export class KnownLayouts {
     if (end === 0 || end - at > MOST_LESSON_BYTES) return;
     const layout = this.findLayout(lineOf(span.bytes.toString('utf8', at, end)), this.#header);
     if (!layout) return;
-    if (layout !== this.#lesson?.layout) this.#lesson = { layout, fit: compileLayout(layout, this.columns) };
-    const { fit } = this.#lesson;
+    if (!this.#compiled.has(layout)) this.#compiled.set(layout, compileLayout(layout, this.columns));
+    const fit = this.#compiled.get(layout);
     startGrid(span, 1);
     if (fit?.(at) !== end) return;
     const busiest = this.#known.toSorted((a, b) => b.bytes - a.bytes).slice(0, MOST_LAYOUTS - 1);

@@ -4,8 +4,7 @@
  * they are its match. A line that needs any other choice does not fit, and neither does one that is not plain ASCII.
  */
 import { toNative } from '../fields/dialects.js';
-import { compileMatcher } from '../fields/pattern.js';
-import { MOST_LITERAL_LENGTH, MOST_VALUES } from './grid.js';
+import { groupNames } from '../fields/pattern.js';
 import { markEnd, markStart, type Layout } from './layout.js';
 import { advance, at, distance, expect, find, giveUpIf, giveUpUnless, isAt } from './moves.js';
 import { standsAt, start, noneOf, oneOf } from './moves.js';
@@ -28,7 +27,7 @@ interface Run {
 }
 
 /** A `choice` stands where the regex could also go another way, so what follows need not be in the line. */
-type Step = Run | { readonly opens: number } | { readonly closes: number } | '^' | '$' | 'choice';
+type Step = Run | { readonly opens: string } | { readonly closes: string } | '^' | '$' | 'choice';
 
 const isRun = (step: Step | undefined): step is Run => typeof step === 'object' && 'members' in step;
 const isLiteral = (step: Step | undefined): step is Run & { readonly most: 1 } =>
@@ -36,24 +35,45 @@ const isLiteral = (step: Step | undefined): step is Run & { readonly most: 1 } =
 const isMark = (step: Step): boolean => typeof step === 'object' && !isRun(step);
 const anything = (isLazy: boolean): Run => ({ members: PLAIN.join(''), least: 0, most: Infinity, isLazy });
 
-/** Undefined if the regex has more than classes, counts, anchors, branches and groups that do not repeat. */
-export function regexLayout(written: string): Layout | undefined {
-  const { names } = compileMatcher(written);
-  const own = names.length <= MOST_VALUES && written.length <= MOST_LITERAL_LENGTH && firstChoices(written);
+/**
+ * Its named groups are the values from `firstValue` on. Undefined if the regex has more than classes, counts, anchors,
+ * branches and groups that do not repeat.
+ */
+export function regexLayout(written: string, firstValue = 0): Layout | undefined {
+  const own = firstChoices(written);
   if (!own || own.filter((step) => isRun(step) && !isLiteral(step)).length > MOST_RUNS) return undefined;
+  const names = groupNames(written);
+  const valueOf = (name: string): number => firstValue + names.indexOf(name);
   const isAnchored = own.find((step) => !isMark(step) && step !== 'choice') === '^';
   const steps = [...(isAnchored ? [] : [anything(true)]), ...own, anything(false)];
-  const code = steps.map((_, index) => codeOf(steps, index));
+  const code = steps.map((_, index) => codeOf(steps, index, valueOf));
   if (!code.every((part) => part !== undefined)) return undefined;
   const opened = new Set(steps.map((step) => typeof step === 'object' && 'opens' in step && step.opens));
-  return { code, placeOf: (field) => (opened.has(names.indexOf(field)) ? names.indexOf(field) : -1) };
+  return { code, placeOf: (field) => (opened.has(field) ? valueOf(field) : -1) };
+}
+
+/** Some texts that every match has, the longest first. */
+export function requiredLiterals(written: string): string[] {
+  const steps = [...(firstChoices(written) ?? []), 'choice' as const].filter((step) => !isMark(step));
+  return steps
+    .slice(0, steps.indexOf('choice'))
+    .flatMap((step, index) =>
+      isLiteral(step) && !isLiteral(steps[index - 1]) ? literalFrom(steps, index, false) : [],
+    )
+    .sort((a, b) => b.length - a.length);
+}
+
+/** The layout of the plain lines that do not have this text. */
+export function lacking(literal: string): Layout {
+  const code = [searchFor(literal, literal.charAt(0), PLAIN.join('')), giveUpIf(standsAt(literal))];
+  return { code, placeOf: () => -1 };
 }
 
 function firstChoices(written: string): Step[] | undefined {
   const { source, flags } = toNative(written);
   const tokens = [...source.matchAll(TOKEN)];
   if (tokens.map(([text]) => text).join('') !== source) return undefined;
-  let [next, groups, mayRepeatNothing] = [0, 0, false];
+  let [next, mayRepeatNothing] = [0, false];
 
   const readBranches = (): Step[] => {
     const branches: Step[][] = [[]];
@@ -67,7 +87,7 @@ function firstChoices(written: string): Step[] | undefined {
     return [...(branches.length > 1 ? (['choice'] as const) : []), ...(branches[0] as Step[])];
   };
   const readGroup = (opening: string): Step[] => {
-    const group = opening === '(?:' ? undefined : ++groups;
+    const group = /<(.*)>/.exec(opening)?.[1];
     const inner = readBranches();
     const steps = group === undefined ? inner : [{ opens: group }, ...inner, { closes: group }];
     if (tokens[next++]?.[0] !== ')?') return steps;
@@ -95,12 +115,12 @@ function literalFrom(steps: readonly Step[], index: number, throughMarks: boolea
   return literal;
 }
 
-function codeOf(steps: readonly Step[], index: number): Code | undefined {
+function codeOf(steps: readonly Step[], index: number, valueOf: (name: string) => number): Code | undefined {
   const step = steps[index] as Step;
   if (step === 'choice') return [];
   if (step === '^') return steps.slice(0, index).some(isRun) ? undefined : [];
   if (step === '$') return giveUpUnless(isAt(oneOf('\r\n')));
-  if (!isRun(step)) return 'opens' in step ? markStart(step.opens) : markEnd(step.closes);
+  if (!isRun(step)) return 'opens' in step ? markStart(valueOf(step.opens)) : markEnd(valueOf(step.closes));
   if (isLiteral(step)) return isLiteral(steps[index - 1]) ? [] : expect(literalFrom(steps, index, false));
 
   const literal = literalFrom(steps, index + 1, true);
@@ -126,6 +146,11 @@ function longestRun({ members, most }: Run, literal: string): Code {
 function shortestRun({ members, most }: Run, literal: string, next: Step | undefined): Code | undefined {
   if (most !== Infinity || !isRun(next) || next.least === 0) return undefined;
   if ([...members].every((char) => next.members.includes(char))) return undefined;
-  const toNext = find(`${noneOf(members)}|${oneOf(next.members)}`);
+  return searchFor(literal, next.members, members);
+}
+
+/** Moves through `members` to where the literal stands, at one of `firsts`. */
+function searchFor(literal: string, firsts: string, members: string): Code {
+  const toNext = find(`${noneOf(members)}|${oneOf(firsts)}`);
   return repeatWhile([toNext, int.and(isAt(oneOf(members)), int.not(standsAt(literal)))], advance(1));
 }

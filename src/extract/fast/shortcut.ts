@@ -1,4 +1,5 @@
 import type { DeltaBuilder } from '../../series/delta.js';
+import type { MetricSpec } from '../../series/metric-spec.js';
 import type { RecordReader } from '../reader.js';
 import type { Span } from '../records/backlog.js';
 import type { Slice } from '../slice.js';
@@ -20,8 +21,9 @@ function isSimple(spec: ExtractionSpec): boolean {
   const metrics = Object.values(spec.metrics);
   const { header, multiline, unwrap, parse, each, remember } = spec;
   if ((header ?? multiline ?? unwrap ?? parse ?? each ?? remember) !== undefined) return false;
-  if (metrics.length === 0 || metrics.some((own) => (own.match ?? own.each ?? own.fields) !== undefined))
-    return false;
+  const hasOwnRows = (own: MetricSpec): boolean =>
+    (own.each ?? own.fields) !== undefined || (own.match !== undefined && own.if !== undefined);
+  if (metrics.length === 0 || metrics.some(hasOwnRows)) return false;
   const sources = [
     ...Object.values(spec.fields ?? {}),
     ...[spec, ...metrics].flatMap((keys) => keys.if ?? []),
