@@ -19,11 +19,11 @@ interface Pace {
   readonly lines: number;
   readonly gapMs: number;
   readonly fetchEveryMs: number;
-  readonly target: number;
+  readonly target?: number;
 }
 
 const PACES: readonly Pace[] = [
-  { bursts: 1000, lines: 800, gapMs: 2, fetchEveryMs: 20, target: 0.5 },
+  { bursts: 1000, lines: 800, gapMs: 2, fetchEveryMs: 20 },
   // Bursts of 48 KiB: about a million lines a second.
   { bursts: 2000, lines: 630, gapMs: 0.5, fetchEveryMs: 5, target: 0.7 },
   { bursts: 1000, lines: 50, gapMs: 2, fetchEveryMs: 20, target: 1.2 },

@@ -13,8 +13,6 @@ interface Guess {
 export class LabelReader {
   /** By a weak hash of the values. */
   readonly #guesses: (Guess | undefined)[];
-  /** Those of the row at hand. */
-  readonly #texts: string[];
   /** Of a metric without labels. */
   #only: Change | undefined;
 
@@ -23,8 +21,7 @@ export class LabelReader {
     private readonly metric: number,
     private readonly delta: DeltaBuilder,
   ) {
-    this.#guesses = new Array<undefined>(places.length > 0 ? SLOTS : 1).fill(undefined);
-    this.#texts = places.map(() => '');
+    this.#guesses = new Array<undefined>(places.length > 0 ? SLOTS : 0).fill(undefined);
   }
 
   /** Undefined if the row lacks one of the labels. */
@@ -35,26 +32,31 @@ export class LabelReader {
 
   #guess(format: Fields, command: Fields, metric: Fields): Change | undefined {
     const { places } = this;
-    const texts = this.#texts;
     let slot = 0;
     for (let index = 0; index < places.length; index++) {
       const text = textAt(places[index] as FieldPlace, format, command, metric);
       if (text === undefined) return undefined;
-      texts[index] = text;
       slot = (slot * 31 + hashOf(text)) & (SLOTS - 1);
     }
     const guess = this.#guesses[slot];
-    if (!guess || guess.change.isSpent) return this.#lookUp(slot);
-    for (let index = 0; index < texts.length; index++)
-      if (texts[index] !== guess.values[index]) return this.#lookUp(slot);
-    return guess.change;
+    if (guess && !guess.change.isSpent) {
+      let same = 0;
+      while (
+        same < places.length &&
+        textAt(places[same] as FieldPlace, format, command, metric) === guess.values[same]
+      )
+        same++;
+      if (same === places.length) return guess.change;
+    }
+    return this.#lookUp(slot, format, command, metric);
   }
 
-  #lookUp(slot: number): Change {
-    const change = this.delta.changeFor(this.metric, this.#texts);
-    if (this.places.length === 0) this.#only = change;
+  #lookUp(slot: number, format: Fields, command: Fields, metric: Fields): Change {
+    const texts = this.places.map((place) => textAt(place, format, command, metric) as string);
+    const change = this.delta.changeFor(this.metric, texts);
+    if (texts.length === 0) this.#only = change;
     // The texts are slices of a whole batch of lines, which they would keep alive. The key is a copy.
-    if (change.key !== null) this.#guesses[slot] = { values: valuesOf(change.key, this.#texts.length), change };
+    else if (change.key !== null) this.#guesses[slot] = { values: valuesOf(change.key, texts.length), change };
     return change;
   }
 

@@ -90,6 +90,11 @@ export class RecordReader {
     this.#rows?.row.release();
   }
 
+  /** Call it before `read`, unless the record is known to be ASCII. */
+  checkDecoding(text: string, slice: Slice): void {
+    if (slice.explains && text.includes('\ufffd')) slice.warn('encoding', this.#undecodable);
+  }
+
   /** Adds a record to the slice. */
   read(text: string, bytes: number, slice: Slice, lines = 1, envelope?: Envelope): void {
     try {
@@ -108,7 +113,6 @@ export class RecordReader {
   }
 
   #read(text: string, bytes: number, slice: Slice, lines: number, envelope: Envelope | undefined): void {
-    if (slice.explains && text.includes('\ufffd')) slice.warn('encoding', this.#undecodable);
     const step = this.#walk?.(text, slice.table);
     const table = step?.table ?? slice.table;
     if (step?.reason) {

@@ -24,7 +24,7 @@ export const requestLine = ({ status = 200, size = 1, seconds = '0.001' }) =>
 export const STALLS = [
   ['(a+)+$', `${'a'.repeat(50_000)}!`],
   ['^(a+)+[0-9a-f]{32}$', `${'a'.repeat(50_000)}!`],
-  ['(?<k>\\S+)x', 'a'.repeat(50_000)],
+  ['(?<k>\\S+)x', `${'a'.repeat(50_000)} x`],
 ];
 
 const sum = (value, more) => ({ type: 'sum', value, ...more });

@@ -81,7 +81,9 @@ export class CountingShortcut {
   }
 
   #read({ bytes }: Span, at: number, end: number, slice: Slice): number {
-    this.reader.read(lineOf(bytes.toString('utf8', at, end)), end - at, slice);
+    const line = lineOf(bytes.toString('utf8', at, end));
+    this.reader.checkDecoding(line, slice);
+    this.reader.read(line, end - at, slice);
     return end;
   }
 

@@ -149,6 +149,9 @@ export class JoinedRecords implements Records {
     if (lines === 0) return;
     if (fault) this.reader.abandon(text, 0, slice, fault, lines);
     else if (miss) slice.endRecord(text, slice.table, 0, lines, miss);
-    else this.reader.read(withoutLastBlankLines(text), 0, slice, lines, envelope);
+    else {
+      this.reader.checkDecoding(text, slice);
+      this.reader.read(withoutLastBlankLines(text), 0, slice, lines, envelope);
+    }
   }
 }

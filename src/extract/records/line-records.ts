@@ -57,8 +57,9 @@ export class LineRecords implements Records {
       at = this.shortcut.take(span, at, slice);
       if (at === span.size || slice.isFull) return;
       end = endOfLine((text ??= rawTextOf(span)), at);
-      const line = lineOf(text, at, end);
-      this.reader.read(span.isPlain ? line : uncolour(decode(line)), end - at, slice);
+      let line = lineOf(text, at, end);
+      if (!span.isPlain) this.reader.checkDecoding((line = uncolour(decode(line))), slice);
+      this.reader.read(line, end - at, slice);
     }
   }
 }
