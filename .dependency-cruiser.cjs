@@ -1,6 +1,6 @@
 // A folder imports only from itself and from earlier rows.
 const layers = [
-  ['model'],
+  ['model', 'wasm'],
   ['wire', 'access', 'lines', 'series'],
   ['queue', 'extract'],
   ['os'],

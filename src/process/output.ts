@@ -9,9 +9,9 @@ import { PipeSize } from './pipe-size.js';
 // One buffer serves every command, since each chunk is dealt with before the next is read.
 const chunk = Buffer.allocUnsafeSlow(64 * 1024);
 
-/** The pace of a command is judged over this long. */
-const SAMPLE_MS = 10;
-const MIN_GATHER_MS = 2;
+/** The pace of a command is judged over this long, or this many reads. */
+const [SAMPLE_MS, SAMPLE_READS] = [10, 5];
+const MIN_GATHER_MS = 1;
 /** A line is stamped when it is read, so this is also how late a stamp can be. */
 const MAX_GATHER_MS = 40;
 /**
@@ -24,6 +24,8 @@ interface Gathering {
   readonly since: number;
   readonly ms: number;
   readonly timer: NodeJS.Timeout;
+  /** What has been read of it, if a pause came in between. */
+  bytes: number;
 }
 
 const gatherers = new Map<OutputReader, Gathering>();
@@ -79,14 +81,26 @@ export class OutputReader {
 
   pause(): void {
     this.#paused = true;
-    this.#stopGathering();
     this.#socket.pause();
   }
 
   resume(): void {
     if (!this.#paused) return;
     this.#paused = false;
-    this.#readAsItComes();
+    const gathering = gatherers.get(this);
+    if (!gathering) this.#readAsItComes();
+    else if (gathering.bytes > 0 || performance.now() - gathering.since >= gathering.ms)
+      setImmediate(() => this.readGathered());
+  }
+
+  /** Reads one chunk, and says whether it was full. The end is left for the loop to find. */
+  pull(): boolean {
+    const count = this.#socket.destroyed ? undefined : readAvailable(this.fd, chunk);
+    if (!count) return false;
+    const gathering = gatherers.get(this);
+    if (gathering) gathering.bytes += count;
+    this.onChunk(chunk.subarray(0, count));
+    return count === chunk.length;
   }
 
   /** Reads what the pipe can hold, paused or not, and so finds the end if the writers have gone. */
@@ -96,18 +110,16 @@ export class OutputReader {
   }
 
   readGathered(): void {
-    const since = gatherers.get(this)?.since ?? 0;
+    const gathering = gatherers.get(this);
+    if (!gathering) return;
     const capacity = this.#pipe.bytes;
-    let total = 0;
-    for (
-      let count = chunk.length;
-      count === chunk.length && total < capacity && !this.#paused;
-      total += count
-    )
+    for (let count = chunk.length; count === chunk.length && gathering.bytes < capacity; gathering.bytes += count) {
+      if (this.#paused) return;
       count = this.#readOnce();
+    }
     // A full pipe held the command back, so its pace is not known.
-    if (total === 0 || total >= capacity) this.#readAsItComes();
-    else this.#gather(total / (performance.now() - since));
+    if (gathering.bytes === 0 || gathering.bytes >= capacity) this.#readAsItComes();
+    else this.#gather(gathering.bytes / (performance.now() - gathering.since));
   }
 
   close(): void {
@@ -130,19 +142,19 @@ export class OutputReader {
     const now = performance.now();
     sample.reads++;
     sample.bytes += count;
-    if (now - sample.since < SAMPLE_MS) return;
+    if (now - sample.since < SAMPLE_MS && sample.reads < SAMPLE_READS) return;
     this.#sample = { since: now, reads: 0, bytes: 0 };
     if (sample.reads > 2) this.#gather(sample.bytes / (now - sample.since));
   }
 
   #gather(bytesPerMs: number): void {
-    if (!this.#open || this.#paused) return;
+    if (!this.#open) return;
     this.#pipe.need((MAX_GATHER_MS * bytesPerMs) / FILL);
     const ms = Math.min((FILL * this.#pipe.bytes) / bytesPerMs, MAX_GATHER_MS);
     if (ms < MIN_GATHER_MS) return this.#readAsItComes();
     this.#stopGathering();
     this.#socket.pause();
-    gatherers.set(this, { since: performance.now(), ms, timer: setTimeout(() => this.readGathered(), ms) });
+    gatherers.set(this, { since: performance.now(), ms, bytes: 0, timer: setTimeout(() => this.readGathered(), ms) });
   }
 
   #readAsItComes(): void {

@@ -34,6 +34,8 @@ export interface RunningProcess {
   /** Stops reading, so the command soon waits. */
   pause(): void;
   resume(): void;
+  /** Passes on some stdout now, if any is ready, and says whether more may be. It never ends the run. */
+  pull(): boolean;
   /** Signals the whole group at once, and kills it after the grace period. Output keeps coming until `onEnd`. */
   stop(cause: StopCause): void;
 }
@@ -129,6 +131,10 @@ class CommandProcess implements RunningProcess {
 
   resume(): void {
     for (const reader of this.#shared) reader.resume();
+  }
+
+  pull(): boolean {
+    return this.#stdout.pull();
   }
 
   stop(cause: StopCause): void {

@@ -3,7 +3,7 @@
 // two characters itself, so a client that asks is told in a further parameter which bytes were NULs.
 import { TYPE_CODES } from '../model/metric.js';
 import { padded, type ByteWriter } from '../wire/byte-writer.js';
-import { MARKER_BYTES, PARAMETERS_AT, TEXT_AT } from './pack-lines.js';
+import { MARKER_BYTES, PARAMETERS_AT, TEXT_AT } from './record.js';
 import type { Page } from './page.js';
 
 const [BACKSLASH, ZERO] = [0x5c, 0x30];

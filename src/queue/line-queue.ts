@@ -1,7 +1,7 @@
 import { LineSplitter, NEWLINE, type BatchKind } from '../lines/splitter.js';
 import { ByteWriter } from '../wire/byte-writer.js';
 import type { Budget, Overflow } from './budget.js';
-import type { StampedLines } from './pack-lines.js';
+import type { StampedLines } from './record.js';
 import { Ring, hasRoom, type Delivery, type RingOffset } from './ring.js';
 
 /** Adds up what passes through a queue. */
@@ -24,6 +24,8 @@ export interface QueueOptions {
   readonly total: OutputCounts;
   /** Whether the writer should hold off. Called when that changes, and only if `overflow` is `wait`. */
   onFull?(full: boolean): void;
+  /** Has a writer that was held off write some of what is ready, at once. Says whether more may be. */
+  pull?(): boolean;
 }
 
 const ONE_NEWLINE = Buffer.of(NEWLINE);
@@ -88,8 +90,18 @@ export class LineQueue {
     return missed;
   }
 
-  /** Copies the ring's records, then the lines that did not fit in it, so a run moves on even with no memory to spare. */
+  /** Fills a reply. A writer that had to wait is read on into it, so the size of its share does not set its pace. */
   deliver(offset: RingOffset, delivery: Delivery): void {
+    let hasMore = this.#backlog.length > 0;
+    this.#deliverHeld(offset, delivery);
+    while (hasMore && hasRoom(delivery)) {
+      hasMore = this.options.pull?.() ?? false;
+      this.#deliverHeld(offset, delivery);
+    }
+  }
+
+  /** Copies the ring's records, then the lines that did not fit in it, so a run moves on even with no memory to spare. */
+  #deliverHeld(offset: RingOffset, delivery: Delivery): void {
     const copy = (): void => {
       this.ring.copy(offset, delivery);
       this.#releaseFetched();

@@ -2,7 +2,6 @@
 export class Page {
   readonly bytes: Buffer;
   readonly view: DataView;
-  readonly words: Int32Array;
   length = 0;
   records = 0;
   lastRecordAt = 0;
@@ -13,7 +12,6 @@ export class Page {
   constructor(capacity: number) {
     this.bytes = Buffer.allocUnsafeSlow(capacity);
     this.view = new DataView(this.bytes.buffer);
-    this.words = new Int32Array(this.bytes.buffer, 0, capacity >> 2);
   }
 
   get room(): number {

@@ -3,7 +3,7 @@ import { stampFromMs } from '../model/stamp.js';
 import type { ByteWriter } from '../wire/byte-writer.js';
 import { writeEventRecord } from '../wire/encode-values.js';
 import type { LineQueue } from './line-queue.js';
-import { FLAGS_AT } from './pack-lines.js';
+import { FLAGS_AT } from './record.js';
 import type { Delivery, RingOffset } from './ring.js';
 
 /** A reply's size. Each command may fill half of the room that is left, so a busy one cannot crowd out the next. */

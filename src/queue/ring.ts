@@ -1,8 +1,9 @@
 import type { ByteWriter } from '../wire/byte-writer.js';
 import type { Budget, Holder, Overflow } from './budget.js';
 import { copyEscaped } from './escape-nuls.js';
-import { packLines, recordBytes, type StampedLines } from './pack-lines.js';
+import { packLines } from './pack-lines.js';
 import type { Page } from './page.js';
+import { recordBytes, type StampedLines } from './record.js';
 
 /** How far into all the records ever added a reader has got. */
 export interface RingOffset {

@@ -43,6 +43,7 @@ export class RequestedRun implements Run {
       partialPmid: services.pmids.partial,
       total: instance.output,
       onFull: (full) => this.#setWaiting(full),
+      pull: () => this.state.phase === 'running' && this.state.process.pull(),
     });
     this.reader = new QueueReader(this.#queue, { fromStart: true, nulsPmid: services.pmids.nuls });
     this.ended = new Promise((resolve) => (this.#announceEnd = resolve));

@@ -2,7 +2,8 @@
 // each line that fitted a layout, and a column for each field in use. Every shortcut uses the same one in its turn.
 import { NEWLINE } from '../../lines/splitter.js';
 import type { Span } from '../records/backlog.js';
-import { double, int, moduleOf, vector, type Code, type Variable } from './wasm.js';
+import { double, int, type Code, type Variable } from '../../wasm/code.js';
+import { PAGE_BYTES, openMachine, type Compiled, type Machine } from '../../wasm/machine.js';
 
 export const MOST_ROWS = 1500;
 export const MOST_COLUMNS = 64;
@@ -11,19 +12,10 @@ export const MOST_VALUES = 256;
 export const MOST_LITERAL_LENGTH = 4096;
 export const GROUP_SLOTS = 4096;
 const MOST_SPAN_BYTES = 384 * 1024;
-const [PAGES, PAGE_BYTES] = [32, 65_536];
+const PAGES = 32;
 
-/** It needs gigabytes of addresses, which `ulimit -v` may deny. The reader then takes every line. */
-function reserveMemory(): WebAssembly.Memory | undefined {
-  try {
-    return new WebAssembly.Memory({ initial: PAGES, maximum: PAGES });
-  } catch {
-    return undefined;
-  }
-}
-
-const memory = reserveMemory();
-const buffer = memory?.buffer ?? new ArrayBuffer(PAGES * PAGE_BYTES);
+const machine = openMachine(PAGES);
+const buffer = machine?.buffer ?? new ArrayBuffer(PAGES * PAGE_BYTES);
 // A literal is compared whole, so that may look past the last line.
 let used = MOST_SPAN_BYTES + 4 * MOST_LITERAL_LENGTH;
 const allot = (bytes: number): number => (used += bytes) - bytes;
@@ -105,14 +97,9 @@ export function isPlainSpan(): boolean {
   return loaded?.isPlain ?? false;
 }
 
-export type Compiled = (argument: number) => number;
-
-/** False without the memory, or on a processor without vector instructions. */
-export function canCompile(): boolean {
-  return !!memory && WebAssembly.validate(moduleOf(vector.truths(vector.of(0))));
-}
+/** If not, the reader takes every line. */
+export const canCompile = machine !== undefined;
 
 export function compile(body: Code): Compiled {
-  const module = new WebAssembly.Module(moduleOf(body));
-  return new WebAssembly.Instance(module, { given: { memory } }).exports.run as Compiled;
+  return (machine as Machine).compile(body);
 }

@@ -2,10 +2,11 @@
 // those values is then looked up once for a group, and not for each line.
 import * as grid from './grid.js';
 import { element } from './grid.js';
-import { argument, int, repeatWhile, variable, when, type Code, type Variable } from './wasm.js';
+import { argument, int, repeatWhile, variable, when, type Code, type Variable } from '../../wasm/code.js';
+import type { Compiled } from '../../wasm/machine.js';
 
 /** Takes how many rows to sort, and gives how many groups they make, which are in the order of their first rows. */
-export type Grouping = grid.Compiled;
+export type Grouping = Compiled;
 
 /** A column. In a computed one, rows with the same value have the same number in `starts`. */
 interface Key {

@@ -11,7 +11,8 @@ import * as grid from './grid.js';
 import { element } from './grid.js';
 import { advance, at, distance, giveUpIf, giveUpUnless, isAt, DIGIT, lineStart } from './moves.js';
 import { standsAt, start } from './moves.js';
-import { double, int, repeatWhile, variable, when, type Code, type Variable } from './wasm.js';
+import { double, int, repeatWhile, variable, when, type Code, type Variable } from '../../wasm/code.js';
+import type { Compiled } from '../../wasm/machine.js';
 
 export interface Layout {
   /** Moves from the start of a line to its end, and marks each value on the way. */
@@ -21,7 +22,7 @@ export interface Layout {
 }
 
 /** Adds lines to the grid for as long as they fit. It takes the start of the first, and gives the end of the last. */
-export type Fit = grid.Compiled;
+export type Fit = Compiled;
 
 const startMark = (value: number): Variable => element(grid.marks, undefined, 2 * value);
 const endMark = (value: number): Variable => element(grid.marks, undefined, 2 * value + 1);

@@ -1,5 +1,5 @@
 // The moves from which a layout's code is put together. They all work at one place in the line, `at`.
-import { argument, give, int, repeatWhile, variable, vector, when, type Code } from './wasm.js';
+import { argument, give, int, repeatWhile, variable, vector, when, type Code } from '../../wasm/code.js';
 
 /** The source of a regex that matches one byte. */
 export type ByteClass = string;

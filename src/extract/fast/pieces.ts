@@ -3,7 +3,7 @@ import { MOST_LITERAL_LENGTH, MOST_VALUES } from './grid.js';
 import { markEnd, markStart } from './layout.js';
 import { advance, at, distance, expect, find, giveUpIf, giveUpUnless } from './moves.js';
 import { isAt, DIGIT, lineStart, oneOf, standsAt, start } from './moves.js';
-import { int, repeatWhile, when, type Code } from './wasm.js';
+import { int, repeatWhile, when, type Code } from '../../wasm/code.js';
 
 /** How a value is written. A control character ends any of them. */
 type Shape =

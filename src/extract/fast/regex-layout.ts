@@ -8,7 +8,7 @@ import { groupNames } from '../fields/pattern.js';
 import { markEnd, markStart, type Layout } from './layout.js';
 import { advance, at, distance, expect, find, giveUpIf, giveUpUnless, isAt } from './moves.js';
 import { standsAt, start, noneOf, oneOf } from './moves.js';
-import { int, repeatWhile, when, type Code } from './wasm.js';
+import { int, repeatWhile, when, type Code } from '../../wasm/code.js';
 
 const ONE_CHARACTER = String.raw`\\[dswDSWt\W]|\\x[\da-fA-F]{2}|\\[pP]\{[^}]+\}|\[(?:\\.|[^\]\\])*\]|[^\\^$|()[{}\]*+?]`;
 const TOKEN = new RegExp(

@@ -49,7 +49,7 @@ export class Shortcut {
     this.#isPrepared = true;
     const { spec, reader, delta } = this;
     const findLayout = isSimple(spec) && layoutFinderFor(spec);
-    if (!findLayout || !canCompile()) return;
+    if (!findLayout || !canCompile) return;
     const columns = new Columns(spec.format, reader.expressions);
     for (const [field, source] of Object.entries(spec.fields ?? {})) columns.define(source, field);
     const conditions = columns.condition(spec.if);

@@ -59,6 +59,7 @@ export const double = {
 export const vector = {
   of: (byte: number): Code => [int.of(byte), VECTOR_PREFIX, 0x0f],
   load: access(VECTOR_PREFIX, 0x00),
+  store: access(VECTOR_PREFIX, 0x0b),
   equals: operator(VECTOR_PREFIX, 0x23),
   isAtMost: operator(VECTOR_PREFIX, 0x2a),
   or: operator(VECTOR_PREFIX, 0x50),
