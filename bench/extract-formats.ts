@@ -142,7 +142,11 @@ export function mtailProgramOf(format: Format): string {
   ].join('\n');
 }
 
-export function writeLog(path: string, { write, header = '' }: Pick<Format, 'write' | 'header'>, lines: number): void {
+export function writeLog(
+  path: string,
+  { write, header = '' }: Pick<Format, 'write' | 'header'>,
+  lines: number,
+): void {
   let seed = 1;
   const below = (limit: number): number => (seed = (seed * 48_271) % 0x7fffffff) % limit;
   const request = (): Request => ({

@@ -43,7 +43,11 @@ async function runTry(log: string, format: Format): Promise<{ totals: Totals; cp
   return { totals: Object.fromEntries(entries), cpu };
 }
 
-async function runMtail(folder: string, log: string, format: Format): Promise<{ totals: Totals; cpu: number }> {
+async function runMtail(
+  folder: string,
+  log: string,
+  format: Format,
+): Promise<{ totals: Totals; cpu: number }> {
   const program = join(folder, 'web.mtail');
   writeFileSync(program, mtailProgramOf(format));
   const quiet = ['-emit_prog_label=false', '-log_dir', folder, '-address', '127.0.0.1', '-port', '0'];

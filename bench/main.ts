@@ -2,7 +2,18 @@ import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 
-const TOPICS = ['agent', 'config', 'run', 'extract', 'release', 'follow', 'scale', 'mmv', 'archive', 'import'];
+const TOPICS = [
+  'agent',
+  'config',
+  'run',
+  'extract',
+  'release',
+  'follow',
+  'scale',
+  'mmv',
+  'archive',
+  'import',
+];
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((topic) => !TOPICS.includes(topic));

@@ -16,7 +16,9 @@ const countBy = (field: string): object => ({
 const othersBelow =
   (size: number): Case['write'] =>
   (request) =>
-    request.size < size ? `${request.client} closed the connection after ${request.seconds} s` : write(request);
+    request.size < size
+      ? `${request.client} closed the connection after ${request.seconds} s`
+      : write(request);
 
 export const CASES: readonly Case[] = [
   { key: 'regex', name: 'One regex', write, rules: withMatch(regex) },
@@ -24,9 +26,19 @@ export const CASES: readonly Case[] = [
   { key: 'count', name: 'A count of all lines', write, rules: { metrics: { all: { type: 'count' } } } },
   { key: 'clients', name: 'A label with 255 values', write, rules: countBy('client') },
   { key: 'paths', name: 'A label that is new in most lines', write, rules: countBy('path') },
-  { key: 'eighth', name: 'An eighth of the lines do not match', write: othersBelow(25_000), rules: withMatch(regex) },
+  {
+    key: 'eighth',
+    name: 'An eighth of the lines do not match',
+    write: othersBelow(25_000),
+    rules: withMatch(regex),
+  },
   { key: 'half', name: 'Half do not match', write: othersBelow(100_000), rules: withMatch(regex) },
-  { key: 'repeats', name: 'A group that repeats', write, rules: withMatch(`^(?:\\d+\\.)+\\d+ \\S+ ${regex}`) },
+  {
+    key: 'repeats',
+    name: 'A group that repeats',
+    write,
+    rules: withMatch(`^(?:\\d+\\.)+\\d+ \\S+ ${regex}`),
+  },
   { key: 'anything', name: 'Several of .*', write, rules: withMatch(regex.replace(' [^"]*', '.* .*/.*')) },
   {
     key: 'own',

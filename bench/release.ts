@@ -47,7 +47,8 @@ try {
   // The two run at once on one core, so that any change in the machine's speed falls on both.
   execFileSync('taskset', ['--all-tasks', '--pid', '1', String(process.pid)]);
   const rows: Comparison[] = [];
-  for (const own of CASES.filter(isChosen)) rows.push(...(await compare(join(folder, 'web.log'), own, release)));
+  for (const own of CASES.filter(isChosen))
+    rows.push(...(await compare(join(folder, 'web.log'), own, release)));
   report(`CPU for ${LINES.toLocaleString('en')} lines; all values equal the release's`, rows);
 } finally {
   rmSync(folder, { recursive: true, force: true });

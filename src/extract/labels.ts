@@ -56,7 +56,8 @@ export class LabelReader {
     const change = this.delta.changeFor(this.metric, texts);
     if (texts.length === 0) this.#only = change;
     // The texts are slices of a whole batch of lines, which they would keep alive. The key is a copy.
-    else if (change.key !== null) this.#guesses[slot] = { values: valuesOf(change.key, texts.length), change };
+    else if (change.key !== null)
+      this.#guesses[slot] = { values: valuesOf(change.key, texts.length), change };
     return change;
   }
 

@@ -113,7 +113,11 @@ export class OutputReader {
     const gathering = gatherers.get(this);
     if (!gathering) return;
     const capacity = this.#pipe.bytes;
-    for (let count = chunk.length; count === chunk.length && gathering.bytes < capacity; gathering.bytes += count) {
+    for (
+      let count = chunk.length;
+      count === chunk.length && gathering.bytes < capacity;
+      gathering.bytes += count
+    ) {
       if (this.#paused) return;
       count = this.#readOnce();
     }
@@ -154,7 +158,12 @@ export class OutputReader {
     if (ms < MIN_GATHER_MS) return this.#readAsItComes();
     this.#stopGathering();
     this.#socket.pause();
-    gatherers.set(this, { since: performance.now(), ms, bytes: 0, timer: setTimeout(() => this.readGathered(), ms) });
+    gatherers.set(this, {
+      since: performance.now(),
+      ms,
+      bytes: 0,
+      timer: setTimeout(() => this.readGathered(), ms),
+    });
   }
 
   #readAsItComes(): void {

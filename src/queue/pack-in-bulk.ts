@@ -13,7 +13,12 @@ const [INPUT, OUTPUT] = [64, MOST_ROOM + 128];
 /** Takes where the output must end by, and gives where the first line left starts. */
 function packingCode(): Code {
   const [line, at, found, length] = [variable('int'), variable('int'), variable('int'), variable('int')];
-  const [record, next, records, bytes] = [variable('int'), variable('int'), variable('int'), variable('vector')];
+  const [record, next, records, bytes] = [
+    variable('int'),
+    variable('int'),
+    variable('int'),
+    variable('vector'),
+  ];
   const zero = int.of(0);
   const copyBytes = [
     bytes.set(vector.load(int.add(line.value, at.value))),
@@ -30,7 +35,10 @@ function packingCode(): Code {
   const fits = int.not(int.isBelow(argument.value, next.value));
   // The block's size counts its header and the NUL, and is big-endian.
   const size = int.add(length.value, int.of(5));
-  const sizeBits = int.or(int.shiftLeft(size, int.of(24)), int.shiftLeft(int.and(size, int.of(0xff00)), int.of(8)));
+  const sizeBits = int.or(
+    int.shiftLeft(size, int.of(24)),
+    int.shiftLeft(int.and(size, int.of(0xff00)), int.of(8)),
+  );
   return [
     [line.set(int.of(INPUT)), record.set(int.of(OUTPUT))],
     repeatWhile(

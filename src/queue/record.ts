@@ -31,7 +31,12 @@ export function recordBytes({ bytes, markerPmid }: StampedLines, from: number): 
 }
 
 /** Writes all that comes before a text of this length. */
-export function writeHead({ readAtMs, pmid }: StampedLines, length: number, view: DataView, at: number): void {
+export function writeHead(
+  { readAtMs, pmid }: StampedLines,
+  length: number,
+  view: DataView,
+  at: number,
+): void {
   view.setInt32(at, Math.floor(readAtMs / 1000));
   view.setInt32(at + 4, (readAtMs % 1000) * 1000);
   view.setInt32(at + FLAGS_AT, EVENT_FLAGS.point);

@@ -15,8 +15,11 @@ export function openMachine(pages: number): Machine | undefined {
   try {
     const memory = new WebAssembly.Memory({ initial: pages, maximum: pages });
     const compile = (body: Code): Compiled =>
-      new WebAssembly.Instance(new WebAssembly.Module(moduleOf(body)), { given: { memory } }).exports.run as Compiled;
-    return WebAssembly.validate(moduleOf(vector.truths(vector.of(0)))) ? { buffer: memory.buffer, compile } : undefined;
+      new WebAssembly.Instance(new WebAssembly.Module(moduleOf(body)), { given: { memory } }).exports
+        .run as Compiled;
+    return WebAssembly.validate(moduleOf(vector.truths(vector.of(0))))
+      ? { buffer: memory.buffer, compile }
+      : undefined;
   } catch {
     return undefined;
   }

@@ -59,9 +59,7 @@ function logsOf(writers) {
   return fc
     .tuple(fc.array(line, { maxLength: 40, size: 'max' }), fc.constantFrom('\n', '\r\n'))
     .map(([lines, end]) =>
-      [...lines, ...lines]
-        .flatMap((text, at) => [warm[at % warm.length], text])
-        .join(end),
+      [...lines, ...lines].flatMap((text, at) => [warm[at % warm.length], text]).join(end),
     );
 }
 

@@ -76,7 +76,9 @@ async function expectServiceBuildsToWork(host) {
 /** Every script that was installed is an entry or a chunk, and nothing that they inline came along. */
 async function expectOnlyWhatRuns(host) {
   const scripts = await host.sh('cd /var/tmp/project/node_modules/pcp-pipe/dist; find . -name "*js"');
-  expect(scripts.split('\n').filter((path) => !/^$|^\.\/chunks\/|(main|index)\.c?js$/.test(path))).toEqual([]);
+  expect(scripts.split('\n').filter((path) => !/^$|^\.\/chunks\/|(main|index)\.c?js$/.test(path))).toEqual(
+    [],
+  );
   const licences = await host.sh('cat /var/tmp/project/node_modules/pcp-pipe/dist/chunks/LICENSES');
   const installed = (await host.sh('ls /var/tmp/project/node_modules')).split('\n');
   for (const name of ['yaml', 'zod']) {

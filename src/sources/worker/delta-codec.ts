@@ -14,7 +14,10 @@ const savedTotal = z.object({ value: z.string(), counts: z.optional(z.array(coun
 export const encodedDelta = z.object({
   counts: z.object({ lines: count, unmatched: count, skipped: count }),
   /** Each has its metric's position, its label values or null for `overflow`, `rows`, `lastRow` and its total. */
-  changes: listOf(z.tuple([count, z.nullable(listOf(z.string(), 16)), count, count, savedTotal]), MAX_CHANGES),
+  changes: listOf(
+    z.tuple([count, z.nullable(listOf(z.string(), 16)), count, count, savedTotal]),
+    MAX_CHANGES,
+  ),
   remembered: listOf(z.tuple([z.string(), z.nullable(z.string())]), MAX_CHANGES),
 });
 
@@ -44,8 +47,12 @@ export function deltaCodec(specs: MetricSpecs): DeltaCodec {
       counts,
       changes: changes.map(([metric, values, rows, lastRow, saved]) => {
         const { kind, labels } = metrics[metric] ?? {};
-        if (!kind || (values ? values.length !== labels : labels === 0)) throw new Error('a series belongs to no metric');
-        return Object.assign(new Change(metric, values && keyOf(values), kind.load(saved)), { rows, lastRow });
+        if (!kind || (values ? values.length !== labels : labels === 0))
+          throw new Error('a series belongs to no metric');
+        return Object.assign(new Change(metric, values && keyOf(values), kind.load(saved)), {
+          rows,
+          lastRow,
+        });
       }),
       remembered: new Map(remembered),
     }),
