@@ -13,7 +13,7 @@ export type Described = Pick<PublishedMetric, 'name' | 'type' | 'semantics' | 'u
 
 /** One check and not three, as pmcd waits while thousands are made. */
 const within = (min: number, max: number): z.ZodMiniType<number> =>
-  z.custom((id) => Number.isInteger(id) && (id as number) >= min && (id as number) <= max);
+  z.custom((id) => Number.isInteger(id) && id >= min && id <= max);
 
 const assignment = z.object({
   name: z.string(),

@@ -8,7 +8,7 @@ const DECIMAL = /^\s*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)%?\s*$/i;
 const WHOLE = /^\s*([+-]?\d{1,30})(?:\.0*)?%?\s*$/;
 const HEX_OR_TRUTH = /^\s*(?:(0x[\da-f]{1,32})|(true)|false)\s*$/i;
 export const EXACT_DIGITS = 15;
-export const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS }, (_, power) => Number(`1e${power}`));
+const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS }, (_, power) => Number(`1e${power}`));
 const ZERO = 0x30;
 const POINT = 0x2e;
 
