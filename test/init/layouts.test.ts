@@ -24,6 +24,23 @@ describe('a table', () => {
       2,
     ],
     [
+      'a ruler below its header, and rows that could pass for headers',
+      lines(
+        'Name   Version   Kind   About',
+        '======-=========-======-=====',
+        'ant    1~b       all    a tool',
+        'bee    2.1-1     all    a tool',
+      ),
+      { rows: { all: 2 } },
+      2,
+    ],
+    [
+      'a key before each line, and a single column',
+      lines('Ip: In Out', 'Ip: 1 2', 'Msg: Type3', 'Msg: 4', 'Udp: Got Sent', 'Udp: 5 6'),
+      { ip_in: 1, ip_out: 2, msg_type3: 4, udp_got: 5, udp_sent: 6 },
+      3,
+    ],
+    [
       'a total that would be added twice',
       lines('PID RSS', '7 10', '8 20', 'total 30'),
       { rss: 30, rows: 2 },

@@ -64,7 +64,9 @@ export function pairs({ filled, kind }: Sample): Rules | undefined {
     ? KEY_AND_VALUE.test(filled[0] ?? '') ||
       ((pairIn(lines[0] ?? '') ?? HEADING.test(lines[0] ?? '')) && numeric.length >= 0.4 * lines.length)
     : found.length >= 0.7 * lines.length;
-  if (!isList) return undefined;
+  // As in /proc/net/snmp, where a key begins both a header and its row.
+  const hasTables = /^(\w+:) [A-Z]\w* [A-Z].*\n\1 [\d -]+$/m.test(lines.join('\n'));
+  if (!isList || hasTables) return undefined;
 
   const keys = [...new Set(numeric.map(({ key }) => key))];
   const isState = kind === 'run' || (kind === 'file' && keys.length > numeric.length / 2);

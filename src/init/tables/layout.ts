@@ -35,6 +35,7 @@ export interface Layout {
 
 const namesOf = (header: string): string[] => wordsOf(header).filter((word) => !CLOCK.test(word));
 const isBlank = (line: string): boolean => line.trim() === '';
+const isSpacedOut = (line: string): boolean => /\S\s\s+\S.*\S\s\s+\S/.test(line);
 /** Such a header can be told from rows that have no numbers. */
 export const standsOut = (line: string): boolean =>
   line.replace(/[^A-Z]/g, '').length > 3 * line.replace(/[^a-z]/g, '').length ||
@@ -56,6 +57,7 @@ function startsTable(line: string, later: readonly string[], open: Part | undefi
   const next = later.find((each) => !isBlank(each) && !isRuler(each));
   if (next === undefined || !isHeader(line)) return false;
   if (standsOut(line)) return !(standsOut(next) && isHeader(next));
+  if (!open && isSpacedOut(line) && isRuler(later[0] ?? '')) return true;
   // A row may have no number in it.
   const isRow =
     open &&
@@ -67,14 +69,15 @@ function startsTable(line: string, later: readonly string[], open: Part | undefi
   const fits = 2 * nextWidth >= width && (nextWidth <= width + 1 || width > 4 || /\s\s|\t/.test(line));
   // As in `Ip: InReceives InDiscards`. Without numbers below it, that is a key and its value.
   const isNamed = /^\s*\S+:\s/.test(line);
-  const mayStart = isNamed ? wordsOf(next).filter(isNumber).length > 1 : !isRow;
+  const numbers = wordsOf(next).filter(isNumber).length;
+  const mayStart = isNamed ? numbers > (wordsOf(next)[0] === wordsOf(line)[0] ? 0 : 1) : !isRow;
   return mayStart && fits && !isHeader(next);
 }
 
 /** Whether there is only a header, whose names are spaced out or between commas, and perhaps a title above it. */
 export function isEmptyTable([first = '', ...rest]: readonly string[]): boolean {
   const isBareHeader = (line: string): boolean =>
-    (isHeader(line) && /\S\s\s+\S.*\S\s\s+\S/.test(line)) || /^[a-z]\w*([,;][a-z]\w*){2,}$/i.test(line);
+    (isHeader(line) && isSpacedOut(line)) || /^[a-z]\w*([,;][a-z]\w*){2,}$/i.test(line);
   const headers = isBareHeader(first) || rest.length === 0 ? [first, ...rest] : rest;
   return headers.every(isBareHeader) && new Set(headers.map((line) => wordsOf(line).at(-1))).size === 1;
 }
