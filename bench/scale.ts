@@ -20,10 +20,13 @@ const FETCHES = 7;
 const user = process.getuid?.() === 0 ? 'nobody' : userInfo().username;
 const yamlOf = (commands: object): string => JSON.stringify({ commands });
 
+function connectWhenUp(host: PipeHost): Promise<PipeClient> {
+  return connectPipeClient(host.host).catch(() => delay(5).then(() => connectWhenUp(host)));
+}
+
 /** Fetches again and again until `name` has this value, and gives the time of the slowest fetch. */
 async function slowestUntil(host: PipeHost, name: string, value: number): Promise<number> {
-  const [probe, waiter] = [await connectPipeClient(host.host), await connectPipeClient(host.host)];
-  await probe.value('numclients');
+  const [probe, waiter] = [await connectWhenUp(host), await connectWhenUp(host)];
   let slowest = 0;
   const timed = async <Result>(fetch: Promise<Result>): Promise<Result> => {
     const start = performance.now();
@@ -73,8 +76,8 @@ async function manySources(kind: 'followed' | 'scheduled', count: number): Promi
 
     await host.halt();
     addLine();
-    await host.restart();
-    return { loadCpuMs, slowestMs: { load, reload, restart: await slowestUntil(host, last('second'), 2) } };
+    const [restart] = await Promise.all([slowestUntil(host, last('second'), 2), host.restart()]);
+    return { loadCpuMs, slowestMs: { load, reload, restart } };
   } finally {
     await host.stop();
   }

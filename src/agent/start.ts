@@ -65,8 +65,10 @@ export async function startAgent(flags: Flags): Promise<void> {
     sources.apply(registry.instances.filter((instance) => instance.isAlwaysOn).map(({ command }) => command));
   };
 
-  const ready = becomeSoleAgent(stateFolder, log)
-    .then(() => watchConfiguration(flags.config, load))
+  let onLarge: () => void;
+  const isLarge = new Promise<void>((resolve) => (onLarge = resolve));
+  const loaded = becomeSoleAgent(stateFolder, log)
+    .then(() => watchConfiguration(flags.config, load, onLarge))
     .then(() => sources.applied);
   const agent: Agent = serveAgent({
     name: 'pipe',
@@ -74,7 +76,8 @@ export async function startAgent(flags: Flags): Promise<void> {
     subtrees: ['pipe.metrics'],
     labels: { agent: 'pipe' },
     metrics,
-    ready,
+    // A client that starts with pmcd should find every name, but all of pmcd waits with the first request.
+    ready: Promise.race([loaded, isLarge]),
     onLeave: (client) => sessions.leave(client),
     onError: (error) => log.runs.error({ err: error }, messageOf(error)),
     async onStop() {
@@ -87,7 +90,7 @@ export async function startAgent(flags: Flags): Promise<void> {
       );
     },
   });
-  await ready;
+  await loaded;
 }
 
 function logLoad(log: Log, { commands, problems }: Configuration): void {

@@ -13,13 +13,19 @@ const SETTLE_TRIES = 3;
 /** How long a load waits for a YAML file, so that files which change together take effect together. */
 const PATIENCE_MS = 700;
 const RETRY_MS = 5000;
+/** About a thousand sources. */
+const LARGE_YAML_LENGTH = 128 * 1024;
 
 const delay = (ms: number): Promise<void> => setTimeout(ms, undefined, { ref: false });
 
-/** Loads the configuration, then again whenever it changes. Resolves after the first `onLoad`. */
+/**
+ * Loads the configuration, then again whenever it changes. Resolves after the first `onLoad`, and calls `onLarge` well
+ * before that if it will take long.
+ */
 export async function watchConfiguration(
   path: string | undefined,
   onLoad: (configuration: Configuration) => void,
+  onLarge?: () => void,
 ): Promise<{ close(): void }> {
   const options: ScanOptions = {
     roots: rootsFor(path),
@@ -56,6 +62,8 @@ export async function watchConfiguration(
   }
 
   const first = await scanFiles(options);
+  const yamlFiles = readableFiles(first).filter((file) => isYamlPath(file.path));
+  if (yamlFiles.reduce((length, { text }) => length + text.length, 0) > LARGE_YAML_LENGTH) onLarge?.();
   cache.update(readableFiles(first));
   await cache.finished();
   load(first);

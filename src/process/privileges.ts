@@ -9,11 +9,10 @@ import {
   type Capability,
   type CapabilityMask,
 } from '../os/capabilities.js';
-import { lastErrno, libc } from '../os/libc.js';
+import { lastErrno } from '../os/libc.js';
+import { PR_CAPBSET_DROP, prctl } from '../os/prctl.js';
 
-const PR_CAPBSET_DROP = 24;
 const NO_SUCH_CAPABILITY = 1000;
-const prctl = libc<(option: number, value: number) => number>('int prctl(int, unsigned long)');
 let mayCutBounds: boolean | undefined;
 
 /** The absolute path of a program that runs before the drop, and so is never looked for in a `PATH`. */

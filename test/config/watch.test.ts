@@ -41,6 +41,22 @@ test('a folder that appears, an edit in place, a new subfolder and a deletion ar
   await expect.poll(names).toEqual(['y']);
 });
 
+test.each([
+  [100_000, ['loaded']],
+  [140_000, ['large', 'loaded']],
+])('with %i bytes of YAML, the agent hears %j', async (bytes, expected) => {
+  const padding = `# ${'x'.repeat(bytes / 2)}\n`;
+  const folder = folderWith({ 'a.yaml': padding + YAML, 'b.yaml': padding, classic: padding });
+  const heard = [];
+  const watcher = await watchConfiguration(
+    folder,
+    () => heard.push('loaded'),
+    () => heard.push('large'),
+  );
+  watcher.close();
+  expect(heard).toEqual(expected);
+});
+
 test('a swapped symlink is noticed', async () => {
   const folder = folderWith({ 'v1/a': 'a root true', 'v2/a': 'b root true' });
   symlinkSync('v1', join(folder, 'current'));

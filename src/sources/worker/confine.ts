@@ -1,13 +1,12 @@
 import { libc, systemError } from '../../os/libc.js';
 import { lowerLimit } from '../../os/own-limits.js';
+import { PR_CAPBSET_DROP, PR_SET_DUMPABLE, prctl } from '../../os/prctl.js';
 
-const [PR_SET_DUMPABLE, PR_CAPBSET_DROP] = [4, 24];
 /** Version 3, for this thread. */
 const CAPABILITY_HEADER = Uint32Array.of(0x20080522, 0);
 /** The heap has a limit of its own. This one stops buffers too. */
 const MAX_DATA_BYTES = 2 * 2 ** 30;
 
-const prctl = libc<(option: number, value: number) => number>('int prctl(int, unsigned long)');
 const capset = libc<(header: Uint32Array, sets: Uint32Array) => number>('int capset(void *, void *)');
 
 export interface Ids {
