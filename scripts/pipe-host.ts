@@ -1,10 +1,14 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { readProcess } from '../src/install/processes.js';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
 import { shellQuote } from '../src/os/shell-quote.js';
 import { connectPipeClient } from './pipe-client.js';
 import { makeHostFolder, startPmcd, type PmcdOptions, type PrivatePmcd } from './private-pmcd.js';
+
+/** A test may leave an agent that never exits by itself. */
+const EXIT_TRIES = 300;
 
 export interface PipeHostOptions extends Partial<PmcdOptions> {
   /** The contents of `pipe.conf.d`, by file name. */
@@ -61,14 +65,23 @@ export async function startPipeHost(options: PipeHostOptions = {}): Promise<Pipe
     agents: ['pipe 128 pipe binary ./pmdapipe -d 128', ...agents],
     namespace: [readFileSync(join(PACKAGE_ROOT, 'pmdas/pipe/pmns'), 'utf8'), ...namespace],
   });
-  const launch = pmcd.restart;
+  const { restart: launch, stop } = pmcd;
+  const pidFile = join(folder, 'agent.pid');
+  const agentPid = (): number => Number(readFileSync(pidFile, 'utf8'));
   await untilLoaded(pmcd);
   return Object.assign(pmcd, {
     restart: () => launch().then(() => untilLoaded(pmcd)),
+    async stop() {
+      await pmcd.halt();
+      // An agent that pmcd had only just restarted outlives it, and would write into the folder as it is removed.
+      const pid = existsSync(pidFile) ? agentPid() : 0;
+      for (let tries = 0; tries < EXIT_TRIES && readProcess(pid); tries++) await delay(10);
+      await stop();
+    },
     configFolder,
     stateFolder: join(folder, 'var/pipe'),
     writeConfig,
-    agentPid: () => Number(readFileSync(join(folder, 'agent.pid'), 'utf8')),
+    agentPid,
     log: () =>
       readFileSync(join(folder, 'pipe.log'), 'utf8')
         .split('\n')
