@@ -24,8 +24,10 @@ interface Gathering {
   readonly since: number;
   readonly ms: number;
   readonly timer: NodeJS.Timeout;
-  /** What has been read of it, if a pause came in between. */
+  /** How much has been read so far. A pause can interrupt the reading. */
   bytes: number;
+  /** Its reading met a pause. The clock cannot tell that, as a timer may fire early. */
+  isOverdue: boolean;
 }
 
 const gatherers = new Map<OutputReader, Gathering>();
@@ -89,8 +91,7 @@ export class OutputReader {
     this.#paused = false;
     const gathering = gatherers.get(this);
     if (!gathering) this.#readAsItComes();
-    else if (gathering.bytes > 0 || performance.now() - gathering.since >= gathering.ms)
-      setImmediate(() => this.readGathered());
+    else if (gathering.isOverdue || gathering.bytes > 0) setImmediate(() => this.readGathered());
   }
 
   /** Reads one chunk, and says whether it was full. The end is left for the loop to find. */
@@ -118,6 +119,7 @@ export class OutputReader {
       count === chunk.length && gathering.bytes < capacity;
       gathering.bytes += count
     ) {
+      gathering.isOverdue = this.#paused;
       if (this.#paused) return;
       count = this.#readOnce();
     }
@@ -162,6 +164,7 @@ export class OutputReader {
       since: performance.now(),
       ms,
       bytes: 0,
+      isOverdue: false,
       timer: setTimeout(() => this.readGathered(), ms),
     });
   }

@@ -98,3 +98,45 @@ test('a command whose writes each take a page is not held to its earlier pace', 
   await pollOnce();
   expect(seen.read).toBe(seen.written);
 });
+
+test('output goes on gathering through a short pause', async () => {
+  const { reader, seen, printSteadily } = open(2048 * KiB);
+  await printSteadily(100);
+  reader.pause();
+  reader.resume();
+  await pollOnce();
+  expect(seen.read).toBeLessThan(seen.written);
+  vi.advanceTimersByTime(40);
+  expect(seen.read).toBe(seen.written);
+});
+
+test.each([
+  ['on time', 0],
+  ['early', 0.5],
+])('output and its end are read after a pause in which the timer fired %s', async (_, earlyMs) => {
+  const { reader, seen, printSteadily, hangUp } = open(2048 * KiB);
+  await printSteadily(100);
+  reader.pause();
+  vi.advanceTimersToNextTimer();
+  // Node's timers count whole milliseconds.
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now() - earlyMs);
+  hangUp();
+  expect(seen.read).toBeLessThan(seen.written);
+  reader.resume();
+  clock.mockRestore();
+  await pollOnce();
+  expect(seen.read).toBe(seen.written);
+  vi.advanceTimersByTime(40);
+  expect(seen.ended).toBe(true);
+});
+
+test('a pull takes one chunk at once, and leaves the end to the loop', async () => {
+  const { reader, seen, write, hangUp } = open(2048 * KiB);
+  write(64 * KiB);
+  expect([reader.pull(), seen.read]).toEqual([true, 64 * KiB]);
+  write(10);
+  hangUp();
+  expect([reader.pull(), reader.pull(), seen.read, seen.ended]).toEqual([false, false, seen.written, false]);
+  await pollOnce();
+  expect([seen.ended, reader.pull()]).toEqual([true, false]);
+});
