@@ -116,3 +116,31 @@ test('a reader that asks can tell a NUL from a printed \\0, while another of the
     }),
   );
 });
+
+test('a writer that had to wait is read on into each reply, in order, and no further than the reply holds', () => {
+  const lines = Array.from({ length: 25_000 }, (_, number) => `${number}\n`);
+  let written = 0;
+  const pull = () => {
+    queue.write(LINE, Buffer.from(lines.slice(written, (written += 1000)).join('')));
+    return written < lines.length;
+  };
+  const budget = new Budget(MEMORY);
+  const queue = new LineQueue({
+    budget,
+    overflow: 'wait',
+    partialPmid: PARTIAL,
+    total: new OutputCounts(),
+    pull,
+  });
+  const reader = new QueueReader(queue, { fromStart: true, nulsPmid: NULS });
+  expect([fetch(reader), written]).toEqual([[], 0]);
+  pull();
+  const got = fetch(reader).map(textOf);
+  expect(got.length).toBeGreaterThanOrEqual(10_000);
+  expect(written).toBeLessThanOrEqual(11_000);
+  while (got.length < lines.length) {
+    if (!reader.hasRecords) pull();
+    got.push(...fetch(reader).map(textOf));
+  }
+  expect(got).toEqual(lines);
+});
