@@ -90,6 +90,7 @@ class CommandProcess implements RunningProcess {
   #stderrTail = '';
   #exit: Exit | undefined;
   #stopCause: StopCause | undefined;
+  #paused = false;
   #killed = false;
   #ended = false;
 
@@ -108,7 +109,7 @@ class CommandProcess implements RunningProcess {
     this.#stdout = new OutputReader(
       stdout.readFd,
       command.pty,
-      (bytes) => request.onOutput(bytes, 'stdout'),
+      (bytes) => this.#passOn(bytes, 'stdout'),
       endIfDone,
     );
     this.#stderr = new OutputReader(stderr.readFd, false, (bytes) => this.#takeStderr(bytes), endIfDone);
@@ -126,10 +127,12 @@ class CommandProcess implements RunningProcess {
   }
 
   pause(): void {
+    this.#paused = true;
     for (const reader of this.#shared) reader.pause();
   }
 
   resume(): void {
+    this.#paused = false;
     for (const reader of this.#shared) reader.resume();
   }
 
@@ -146,8 +149,16 @@ class CommandProcess implements RunningProcess {
     });
   }
 
+  #passOn(bytes: Buffer, stream: Stream): void {
+    const wasPaused = this.#paused;
+    this.request.onOutput(bytes, stream);
+    // The other output gets a turn too, or a flood that causes every pause would keep it from ever being read.
+    if (this.#paused && !wasPaused && this.request.command.stderr)
+      (stream === 'stdout' ? this.#stderr : this.#stdout).pull();
+  }
+
   #takeStderr(bytes: Buffer): void {
-    if (this.request.command.stderr) return this.request.onOutput(bytes, 'stderr');
+    if (this.request.command.stderr) return this.#passOn(bytes, 'stderr');
     this.#stderrTail = withStderr(this.#stderrTail, bytes);
   }
 

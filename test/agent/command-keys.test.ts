@@ -1,4 +1,5 @@
 import { readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { PM_ERR } from '../../src/model/errors.js';
@@ -143,3 +144,22 @@ test('the log says who ran what, with which parameters, by which rule, and how i
     { event: 'refused', command: 'closed', caller, msg: expect.stringContaining(`disallow user ${ME}`) },
   ]);
 });
+
+test.each([1, 200])(
+  'stderr gets through while stdout floods a waiting run with lines of %i',
+  async (length) => {
+    const fifo = join(tempFolder(), 'fifo');
+    await run(['mkfifo', fifo]);
+    const host = await ownHost({
+      flood: { run: `yes ${'y'.repeat(length)} & read go <${fifo}; echo oops >&2; wait` },
+    });
+    const client = await clientOf(host);
+    await client.start('flood');
+    await expect.poll(() => client.value('queue.bytes', 'flood')).toBeGreaterThan(60_000);
+    await client.eventArray('flood');
+    await writeFile(fifo, '\n');
+    await expect
+      .poll(async () => (await client.eventArray('flood')).includes('oops'), { interval: 5 })
+      .toBe(true);
+  },
+);
