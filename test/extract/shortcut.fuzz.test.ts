@@ -274,3 +274,10 @@ test('nothing is compiled for a few lines, and many spare the reader', () => {
   expect(resultOf(spec, 'x,1,2\n'.repeat(10_000)).totals.rows).toBe(20_000);
   expect(read.mock.calls.length).toBeLessThan(30);
 });
+
+test('a field that is -0 is not taken for 0 by the next expression', () => {
+  const fields = { rounded: 'Math.round($c)', inverse: '1 / $rounded' };
+  const metrics = { rows: { type: 'count', by: ['inverse'] } };
+  const { totals } = resultOf({ template: '$a,$c', fields, metrics }, 'x,0.2\nx,-0.2\n'.repeat(50));
+  expect(totals.rows).toEqual({ Infinity: 100, '-Infinity': 100 });
+});

@@ -141,6 +141,8 @@ class ComputedColumn {
     try {
       const given = this.#evaluate();
       if (typeof given === 'string') return given.length > LONGEST_COMPUTED ? ODD : given;
+      // `Distinct` would take it for 0.
+      if (Object.is(given, -0)) return ODD;
       return given && scalarOf(given) === undefined ? ODD : scalarOf(given);
     } catch {
       // The reader will meet the error too, and report it.
