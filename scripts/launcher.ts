@@ -6,7 +6,7 @@ import type * as url from 'node:url';
 import type * as vm from 'node:vm';
 import { cacheSuffix } from './cache-suffix.js';
 
-// Importing them would load all their parts, even the lazy ones.
+// An `import` of Node's modules would load all their parts, even the lazy ones.
 const require = createRequire(import.meta.url);
 const { existsSync, readFileSync } = require('node:fs') as typeof fs;
 const { fileURLToPath } = require('node:url') as typeof url;

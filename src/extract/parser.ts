@@ -86,7 +86,7 @@ export class Parser {
     return this.#delta.take();
   }
 
-  /** It saves work, and changes no total. */
+  /** Counts label values that are not on the roster as `overflow`, as the store would. It only saves work. */
   keepTo(roster: Roster): void {
     this.#delta.keepTo(roster);
   }

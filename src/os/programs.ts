@@ -10,7 +10,7 @@ const program = (name: string, ...flags: string[]): { name: string; path: string
   flags,
 });
 
-/** Those that start often, and so have a code cache. V8 takes that only under the flags with which it was made. */
+/** The programs that start often, and so have a code cache. V8 accepts one only under the flags that made it. */
 export const PROGRAMS = {
   cli: program('cli/main'),
   parser: program('config/parser-main', `--max-old-space-size=${PARSER_HEAP_MIB}`),

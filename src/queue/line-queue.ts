@@ -24,7 +24,7 @@ export interface QueueOptions {
   readonly total: OutputCounts;
   /** Whether the writer should hold off. Called when that changes, and only if `overflow` is `wait`. */
   onFull?(full: boolean): void;
-  /** Has a writer that was held off write some of what is ready, at once. Says whether more may be. */
+  /** Asks the writer to `write` some of its waiting output now. Says whether more may be waiting. */
   pull?(): boolean;
 }
 

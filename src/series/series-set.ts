@@ -92,7 +92,7 @@ export class SeriesSet {
     return mergeInOrder(changes, now, ({ key }) => this.touch(key, now)?.total);
   }
 
-  /** There is one once it has turned away more keys than it holds, which pays for the list. */
+  /** Undefined until the set has turned away more keys than it holds, as only then is the list worth sending. */
   takeRoster(): Omit<Roster, 'metric'> | undefined {
     if (this.#turnedAway <= this.live.size || !this.#isFull) return undefined;
     this.#turnedAway = 0;

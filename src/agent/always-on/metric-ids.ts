@@ -11,7 +11,7 @@ const FIRST_CLUSTER = 16;
 /** A metric under its full name, with an `instanceDomain` that no other command's metric has. */
 export type Described = Pick<PublishedMetric, 'name' | 'type' | 'semantics' | 'units' | 'instanceDomain'>;
 
-/** One check and not three, as pmcd waits while thousands are made. */
+/** Quicker than zod's three checks, which matters since pmcd waits while thousands of ids load. */
 const within = (min: number, max: number): z.ZodMiniType<number> =>
   z.custom((id) => Number.isInteger(id) && id >= min && id <= max);
 

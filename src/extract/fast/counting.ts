@@ -46,8 +46,8 @@ export class CountingShortcut {
     if (slice.wants(undefined, true) || !this.#isAmongRows(slice.table) || !this.#isText(span)) return at;
     this.#layouts.header = columnsOf(this.spec, slice.table);
     while (at < span.size && !slice.isFull && patience.rest === 0) {
-      // The deadline may cut this off, as while it compiles. The line must then go to the reader, which alone can earn it
-      // the blame, and fewer must be tried after it, as an expression may never end for one of these.
+      // The deadline may cut this off, as while it compiles. No line is abandoned for that: the first goes to the reader,
+      // which times it alone. Fewer lines are tried next, since an expression may never end for one of these.
       const reach = this.#reach;
       this.#reach = 1 + (reach >> 3);
       this.#lastTry = { span, at };
@@ -100,7 +100,7 @@ export class CountingShortcut {
   }
 }
 
-/** Whether one that feeds no metric would be kept as a sample. */
+/** Whether some record of the stretch feeds no metric and would be kept as a sample. */
 function hasWantedRecord({ fed, records, unread }: Stretch, slice: Slice): boolean {
   if (unread > 0 && slice.wants(NO_MATCH, false)) return true;
   if (!slice.wants(undefined, false) || !fed.includes(0)) return false;

@@ -80,7 +80,7 @@ export class GridRule {
       key.length > LONGEST_KEY || this.#outcomes.has(key) ? undefined : slice.lastOutcome(this.metric);
     // A row goes to `overflow` only while a roster lasts.
     if (!outcome || outcome.change?.key === null) return;
-    // A layout settles no other reason.
+    // Any other reason for not reading a line may not hold for the next line of its layout.
     if (outcome.unread !== undefined && outcome.unread !== NO_MATCH) return;
     if (this.#outcomes.size === MOST_OUTCOMES) this.#outcomes.clear();
     this.#outcomes.set(key, outcome);

@@ -1,7 +1,7 @@
 /** An odd line costs the shortcut as much as it saves on this many usual ones. */
 const ODD_LINE_COST = 24;
 const MOST_CREDIT = 64 * ODD_LINE_COST;
-/** At the start every label is new, which says nothing about the log. */
+/** A lesson is a line that goes to the reader for its new values. At the start all are new, so some cost nothing. */
 const FREE_LESSONS = 300;
 const [SHORTEST_REST, LONGEST_REST] = [64, 16_384];
 

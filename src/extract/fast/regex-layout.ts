@@ -1,5 +1,5 @@
 /**
- * The layout of the lines that a regex matches without a second thought. A regex tries its choices in a fixed order:
+ * The layout of the lines that a regex matches by its first choices. A regex tries its choices in a fixed order:
  * the first branch, and the longest run after which the next literal stands. If those first choices reach the end,
  * they are its match. A line that needs any other choice does not fit, and neither does one that is not plain ASCII.
  */

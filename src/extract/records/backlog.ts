@@ -93,7 +93,7 @@ export class Backlog {
       span.block.spans--;
       done++;
     }
-    // As a double, it would make one of every position in a line.
+    // `| 0` keeps it an integer for V8, and so every position that is worked out from it.
     this.offset = left | 0;
     this.spans.splice(0, done);
   }

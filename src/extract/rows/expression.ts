@@ -11,7 +11,7 @@ export const FIELD_NAME = /(?<![\p{ID_Continue}$])\$[\p{ID_Continue}$]+/gu;
 const QUOTED_FIELD = /\bfield\(\s*(['"])([^'"\\]+)\1/g;
 const WORD = /\b(?!eval\b|undefined\b)[A-Za-z]\w*/g;
 
-/** It is in most expressions, and V8's own leaves compiled code for every call, which costs five times as much. */
+/** Most expressions call `split`. V8's own calls into its runtime each time, which costs five times as much. */
 const QUICK_SPLIT = `{
   const { split } = String.prototype;
   String.prototype.split = function (mark, limit) {
