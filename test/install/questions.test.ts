@@ -10,6 +10,7 @@ const DOWN = '\x1b[B';
 const ENTER = '\r';
 const CLEAR = '\x15';
 const CTRL_C = '\x03';
+const CTRL_D = '\x04';
 
 /** Runs Install on a terminal, typing each answer once its question shows. */
 async function converse(host, dialogue, flags = '') {
@@ -80,6 +81,11 @@ describe.skipIf(!canMakeHosts || !hasProgram('script'))("Install's questions", (
         host.sh('echo level=warn took=1s >>/var/log/jobs/a.log; pminfo -f pipe.metrics.jobs.records'),
       )
       .toContain('"warn"');
+  });
+
+  test('Ctrl-D installs nothing, and does not look like success', async () => {
+    const { status } = await converse(await throwawayHost(), [['Add a log file or a command?', CTRL_D]]);
+    expect(status).toBe(13);
   });
 
   test('Ctrl-C changes nothing, and --no-questions asks none', async () => {
