@@ -11,7 +11,7 @@ import { GridRule } from './grid-rule.js';
 import { MOST_COLUMNS, canCompile } from './grid.js';
 
 /** An expression with one of these can differ between two lines that give it the same `$fields`. */
-const NEEDS_THE_LINE = /(?<!\$)\b(?:line|field|random)\b/;
+const NEEDS_THE_LINE = /(?<!\$)\b(?:line|field|random|globalThis)\b/;
 
 /** Lines that come in smaller lots never repay the time and memory of compiling. */
 const WORTHWHILE_BYTES = 16 * 1024;
