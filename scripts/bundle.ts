@@ -14,6 +14,8 @@ import { LIBRARIES, MANIFEST } from './libraries.js';
 // Two folders below the package's root, like src/os, so that `PACKAGE_ROOT` is also right in a chunk.
 const CHUNKS = join(PACKAGE_ROOT, 'dist/chunks');
 
+const EXTERNAL = ['node:*', ...Object.keys(MANIFEST.dependencies)];
+
 /** Returns the files that went in. */
 async function bundle(options: BuildOptions): Promise<string[]> {
   const { metafile } = await build({
@@ -24,7 +26,7 @@ async function bundle(options: BuildOptions): Promise<string[]> {
     // For Node, yaml offers only CommonJS, which cannot be trimmed.
     platform: 'neutral',
     mainFields: ['module', 'main'],
-    external: ['node:*', ...Object.keys(MANIFEST.dependencies)],
+    external: EXTERNAL,
     ...options,
     metafile: true,
   });
@@ -56,6 +58,8 @@ async function bundleWithCache({ name, path, flags }: (typeof PROGRAMS)['cli']):
     entryPoints: [`src/${name}.ts`],
     outfile: script,
     format: 'cjs',
+    // These load at nearly every start, so they are inlined too, and cached.
+    external: EXTERNAL.filter((name) => name !== 'commander' && name !== 'croner'),
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'launcherUrl' },
     banner: { js: '(function (require, launcherUrl) {' },

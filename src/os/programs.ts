@@ -17,6 +17,9 @@ export const PROGRAMS = {
   worker: program(
     'sources/worker/main',
     `--max-old-space-size=${WORKER_HEAP_MIB}`,
-    '--max-semi-space-size=2',
+    '--max-semi-space-size=4',
+    // Waking threads for each small collection, and optimising what runs once for a thousand lines, cost more than they save.
+    '--single-threaded-gc',
+    '--interrupt-budget=400000',
   ),
 };

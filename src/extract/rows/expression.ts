@@ -17,10 +17,14 @@ const QUICK_SPLIT = `{
   String.prototype.split = function (mark, limit) {
     'use strict';
     if (typeof this !== 'string' || typeof mark !== 'string' || mark === '' || limit !== undefined) return split.call(this, mark, limit);
-    const parts = [];
-    let at = 0;
-    for (let end; (end = this.indexOf(mark, at)) >= 0; at = end + mark.length) parts[parts.length] = this.slice(at, end);
-    parts[parts.length] = this.slice(at);
+    let end = this.indexOf(mark);
+    if (end < 0) return [this];
+    const parts = [this.slice(0, end), ''];
+    for (let count = 1; end >= 0; count++) {
+      const at = end + mark.length;
+      end = this.indexOf(mark, at);
+      parts[count] = end < 0 ? this.slice(at) : this.slice(at, end);
+    }
     return parts;
   };
 }`;
