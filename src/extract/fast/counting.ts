@@ -22,8 +22,8 @@ import { Patience } from './patience.js';
 const LEAST_REACH = 4;
 
 export class CountingShortcut {
+  readonly patience = new Patience();
   readonly #layouts: KnownLayouts;
-  readonly #patience = new Patience();
   /** The lines after an odd one are fitted again, so it looks ahead only twice as far as it got last time. */
   #reach = MOST_ROWS;
   #lastTry: { readonly span: Span; readonly at: number } | undefined;
@@ -40,12 +40,12 @@ export class CountingShortcut {
   }
 
   take(span: Span, at: number, slice: Slice): number {
-    const patience = this.#patience;
-    if (patience.rest > 0) return (patience.rest--, at);
-    if (this.#lastTry?.at === at && this.#lastTry.span === span) return at;
-    if (slice.wants(undefined, true) || !this.#isAmongRows(slice.table) || !this.#isText(span)) return at;
+    const { patience } = this;
+    if (patience.isResting || (this.#lastTry?.at === at && this.#lastTry.span === span)) return at;
+    if (slice.wants(undefined, true) || !this.#isAmongRows(slice.table) || !this.#isText(span))
+      return (patience.noteOdd(), at);
     this.#layouts.header = columnsOf(this.spec, slice.table);
-    while (at < span.size && !slice.isFull && patience.rest === 0) {
+    while (at < span.size && !slice.isFull && !patience.isResting) {
       // The deadline may cut this off, as while it compiles. No line is abandoned for that: the first goes to the reader,
       // which times it alone. Fewer lines are tried next, since an expression may never end for one of these.
       const reach = this.#reach;

@@ -1,7 +1,8 @@
 // The memory that the compiled code shares with ours. It holds one span, and a grid of what was found there: a row for
 // each line that fitted a layout, and a column for each field in use. Every shortcut uses the same one in its turn.
-import { NEWLINE } from '../../lines/splitter.js';
-import type { Span } from '../records/backlog.js';
+import { MAX_LINE_BYTES, NEWLINE } from '../../lines/splitter.js';
+import { SPAN_BYTES, type Span } from '../records/backlog.js';
+import { rawTextOf } from '../records/text.js';
 import { double, int, type Code, type Variable } from '../../wasm/code.js';
 import { PAGE_BYTES, openMachine, type Compiled, type Machine } from '../../wasm/machine.js';
 
@@ -11,8 +12,8 @@ export const MOST_VALUES = 256;
 /** Of a layout's literals together. */
 export const MOST_LITERAL_LENGTH = 4096;
 export const GROUP_SLOTS = 4096;
-const MOST_SPAN_BYTES = 384 * 1024;
-const PAGES = 32;
+const MOST_SPAN_BYTES = SPAN_BYTES + MAX_LINE_BYTES;
+const PAGES = 36;
 
 const machine = openMachine(PAGES);
 const buffer = machine?.buffer ?? new ArrayBuffer(PAGES * PAGE_BYTES);
@@ -62,7 +63,8 @@ export function element(array: Int32Array | Float64Array, index = int.of(0), fix
 }
 
 let loaded: Span | undefined;
-let loadedText: string | undefined;
+/** Some of its lines. */
+let passing: { readonly start: number; readonly text: string } | undefined;
 
 /** Empties the grid, which is then to take at most so many lines of this span. */
 export function startGrid(span: Span, mostRows: number): void {
@@ -71,7 +73,7 @@ export function startGrid(span: Span, mostRows: number): void {
   rowLimit[0] = Math.min(mostRows, MOST_ROWS);
   if (span === loaded) return;
   // A deadline may strike here.
-  loaded = loadedText = undefined;
+  loaded = passing = undefined;
   spanEnd[0] = span.bytes.length > MOST_SPAN_BYTES ? 0 : span.bytes.lastIndexOf(NEWLINE) + 1;
   span.bytes.copy(lines, 0, 0, spanEnd[0]);
   loaded = span;
@@ -88,9 +90,13 @@ export function textOf(cell: number): string {
   return text;
 }
 
-/** The same, and quicker where most rows are read. It keeps the whole span's text alive, so let it go soon. */
+/** The same, and quicker where most rows are read. It keeps the text of many lines alive, so let it go soon. */
 export function passingTextOf(cell: number): string {
-  return (loadedText ??= lines.toString('latin1', 0, spanEnd[0])).slice(starts[cell], ends[cell]);
+  const start = starts[cell] as number;
+  const end = ends[cell] as number;
+  if (!passing || start < passing.start || end > passing.start + passing.text.length)
+    passing = { start, text: rawTextOf(loaded as Span, start) };
+  return passing.text.slice(start - passing.start, end - passing.start);
 }
 
 export function isPlainSpan(): boolean {

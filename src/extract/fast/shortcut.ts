@@ -2,6 +2,7 @@ import type { DeltaBuilder } from '../../series/delta.js';
 import type { MetricSpec } from '../../series/metric-spec.js';
 import type { RecordReader } from '../reader.js';
 import type { Span } from '../records/backlog.js';
+import { TEXT_BYTES } from '../records/text.js';
 import type { Slice } from '../slice.js';
 import type { ExtractionSpec } from '../spec/spec.js';
 import { Columns } from './columns.js';
@@ -63,5 +64,10 @@ export class Shortcut {
   /** Adds the lines from `at` to the slice, until it is full or one is odd, and says where that starts. */
   take(span: Span, at: number, slice: Slice): number {
     return this.#counting ? this.#counting.take(span, at, slice) : at;
+  }
+
+  /** How many bytes the reader should take before the next `take`, besides the rest of the last line. */
+  leave(): number {
+    return this.#counting ? this.#counting.patience.leave(TEXT_BYTES) : TEXT_BYTES;
   }
 }

@@ -1,8 +1,8 @@
 import { isAscii } from 'node:buffer';
 import { NEWLINE, type BatchKind } from '../../lines/splitter.js';
 
-/** Text is made a span at a time and dropped at once. V8 does that cheaply only for a string below 128 KiB. */
-const SPAN_BYTES = 112 * 1024;
+/** A span ends with the line that passes this, so that it has about as many as the shortcut takes at once. */
+export const SPAN_BYTES = 320 * 1024;
 const ESC = 0x1b;
 const BLOCK_BYTES = 2 * 1024 * 1024;
 

@@ -94,14 +94,17 @@ export class JoinedRecords implements Records {
 
   /** Says whether the slice has room for more. */
   #readSpan(span: Span, from: number, slice: Slice, fault: string | undefined): boolean {
-    let text: string | undefined;
+    let [text, textStart] = ['', from];
     for (let at = from; at < span.size;) {
       if (!this.#readEnded(slice, fault)) return false;
-      if (!fault && !this.#cursor.held.open[0] && this.#endAt === undefined) {
-        at = this.shortcut.take(span, at, slice);
-        if (at === span.size || slice.isFull) break;
+      if (at === textStart + text.length) {
+        if (!fault && !this.#cursor.held.open[0] && this.#endAt === undefined) {
+          at = this.shortcut.take(span, at, slice);
+          if (at === span.size || slice.isFull) break;
+        }
+        [text, textStart] = [rawTextOf(span, at, this.shortcut.leave()), at];
       }
-      const line = this.#lineAt((text ??= rawTextOf(span)), at, span);
+      const line = this.#lineAt(text, at - textStart, span);
       if (this.#offer(line, slice)) at += line.bytes;
     }
     return !slice.isFull;
@@ -111,7 +114,7 @@ export class JoinedRecords implements Records {
     if (text === '') return { text, lines: 1, bytes: size, fault: TOO_LONG };
     if (this.joiner.takesAll) {
       const lines = lineOf(text, at).split(/\r?\n/);
-      return { text: lines.join('\n'), lines: lines.length, bytes: size - at };
+      return { text: lines.join('\n'), lines: lines.length, bytes: text.length - at };
     }
     const end = endOfLine(text, at);
     return { text: lineOf(text, at, end), lines: 1, bytes: end - at };

@@ -28,7 +28,7 @@ export class LineRecords implements Records {
     let from = this.backlog.offset;
     for (const span of this.backlog.spans) {
       if (slice.isFull) return;
-      if (span.bytes.length > 0) this.#readLines(span, from, slice);
+      if (span.bytes.length > 0) this.#readSpan(span, from, slice);
       else this.reader.abandon('', span.size, slice, TOO_LONG);
       from = 0;
     }
@@ -50,16 +50,23 @@ export class LineRecords implements Records {
 
   end(): void {}
 
-  #readLines(span: Span, from: number, slice: Slice): void {
-    const { decode, uncolour } = this.decoding;
-    let text: string | undefined;
-    for (let at = from, end; ; at = end) {
+  #readSpan(span: Span, from: number, slice: Slice): void {
+    for (let at = from; at < span.size && !slice.isFull;) {
       at = this.shortcut.take(span, at, slice);
-      if (at === span.size || slice.isFull) return;
-      end = endOfLine((text ??= rawTextOf(span)), at);
+      if (at < span.size) at += this.#readLines(rawTextOf(span, at, this.shortcut.leave()), span, slice);
+    }
+  }
+
+  /** Says how many bytes it read. */
+  #readLines(text: string, { isPlain }: Span, slice: Slice): number {
+    const { decode, uncolour } = this.decoding;
+    let at = 0;
+    for (let end; at < text.length && !slice.isFull; at = end) {
+      end = endOfLine(text, at);
       let line = lineOf(text, at, end);
-      if (!span.isPlain) this.reader.checkDecoding((line = uncolour(decode(line))), slice);
+      if (!isPlain) this.reader.checkDecoding((line = uncolour(decode(line))), slice);
       this.reader.read(line, end - at, slice);
     }
+    return at;
   }
 }

@@ -34,9 +34,15 @@ export function decodingOf(spec: ExtractionSpec): Decoding {
   };
 }
 
-/** One character per byte, so that lengths in it are lengths in the input. */
-export function rawTextOf({ bytes }: Pick<Span, 'bytes'>, from = 0): string {
-  return bytes.toString('latin1', from);
+/** How much text is made at a time. V8 makes and drops a string cheaply only while it is below 128 KiB. */
+export const TEXT_BYTES = 32 * 1024;
+
+/**
+ * From `from` to the end of the line that is `reach` bytes further on. It has one character per byte, so that lengths in
+ * it are lengths in the input.
+ */
+export function rawTextOf({ bytes }: Pick<Span, 'bytes'>, from = 0, reach = TEXT_BYTES): string {
+  return bytes.toString('latin1', from, bytes.indexOf(NEWLINE, from + reach) + 1 || bytes.length);
 }
 
 /** Just past the line's newline, if it has one. */
