@@ -32,7 +32,7 @@ export interface PrivatePmcd {
   readonly restart: () => Promise<void>;
   /** Stops pmcd and keeps the folder. */
   halt(): Promise<void>;
-  stop(): Promise<void>;
+  readonly stop: () => Promise<void>;
 }
 
 /** A temporary folder. Only a `shared` one lets other accounts reach the socket in it. */
