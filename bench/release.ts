@@ -21,7 +21,8 @@ function buildRelease(folder: string): string {
 }
 
 /** Sums are rounded, as the order of additions may differ. */
-const rounded = (output: string): string => output.replace(/\d+\.\d{4,}/g, (sum) => Number(sum).toFixed(3));
+const rounded = (output: string): string =>
+  output.replace(/\d+\.\d{4,}/g, (sum) => String(Number(Number(sum).toFixed(3))));
 
 async function compare(log: string, { name, write, rules }: Case, release: string): Promise<Comparison[]> {
   writeLog(log, { write }, LINES);
