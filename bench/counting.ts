@@ -1,4 +1,4 @@
-// Times how `try` and the agent count one log, in this checkout or another.
+// Times how `try`, `import` and the agent count one log, in this checkout or another.
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { linkSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
@@ -64,11 +64,28 @@ function configFor(follow: string, rules: object): string {
   return JSON.stringify({ commands: { web: { user: userInfo().username, follow, ...rules } } });
 }
 
-export function timeTry(log: string, rules: object, root = PACKAGE_ROOT): Promise<Timed> {
+function timeCli(
+  [name, ...flags]: [string, ...string[]],
+  log: string,
+  rules: object,
+  root: string,
+): Promise<Timed> {
   const config = `${log}.${randomUUID()}.yaml`;
   writeFileSync(config, configFor(log, rules));
   const program = join(root, 'dist/cli/main.js');
-  return timed(process.execPath, [program, 'try', 'web', '-c', config, '--input', log, '--json']);
+  return timed(process.execPath, [program, name, 'web', '-c', config, '--input', log, ...flags]);
+}
+
+export function timeTry(log: string, rules: object, root = PACKAGE_ROOT): Promise<Timed> {
+  return timeCli(['try', '--json'], log, rules, root);
+}
+
+/** `output` is the archive's last sample. */
+export async function timeImport(log: string, rules: object, root = PACKAGE_ROOT): Promise<Timed> {
+  const archive = `${log}.${randomUUID()}`;
+  const { cpu } = await timeCli(['import', '--archive', archive], log, rules, root);
+  const { output } = await timed('pmdumplog', ['-r', '-s', '1', archive]);
+  return { output, cpu };
 }
 
 export async function timeAgent(log: string, rules: object, root = PACKAGE_ROOT): Promise<TimedAgent> {

@@ -2,7 +2,7 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 
 type Request = Record<'client' | 'method' | 'path' | 'seconds' | 'id', string> &
-  Record<'status' | 'size', number> & { retried: boolean };
+  Record<'index' | 'status' | 'size', number> & { retried: boolean };
 
 export interface Format {
   /** For choosing it on the command line. */
@@ -147,9 +147,10 @@ export function writeLog(
   { write, header = '' }: Pick<Format, 'write' | 'header'>,
   lines: number,
 ): void {
-  let seed = 1;
+  let [seed, index] = [1, 0];
   const below = (limit: number): number => (seed = (seed * 48_271) % 0x7fffffff) % limit;
   const request = (): Request => ({
+    index: index++,
     client: `192.0.2.${below(255)}`,
     method: ['POST', 'HEAD', 'PUT'][below(20)] ?? 'GET',
     path: `/catalogue/items/${below(100_000)}?page=${below(50)}`,

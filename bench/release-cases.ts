@@ -3,6 +3,8 @@ import { FORMATS, rulesOf, type Format } from './extract-formats.js';
 
 export interface Case extends Pick<Format, 'key' | 'name' | 'write'> {
   readonly rules: object;
+  /** Whether it is for `import`, and not for `try` and the agent. */
+  readonly isImported?: boolean;
 }
 
 const formatOf = (wanted: string): Format => FORMATS.find(({ key }) => key === wanted) as Format;
@@ -19,6 +21,20 @@ const othersBelow =
     request.size < size
       ? `${request.client} closed the connection after ${request.seconds} s`
       : write(request);
+
+const imported = (perSecond: number, expire?: string): Omit<Case, 'key' | 'name'> => ({
+  write: (request) =>
+    `${new Date(1.7e12 + (1000 * request.index) / perSecond).toISOString()} ${write(request)}`,
+  rules: {
+    match: `^(?<time>\\S+) \\S+ \\S+ ${regex}`,
+    time: { field: 'time', format: 'iso8601' },
+    metrics: {
+      requests: { type: 'count', by: ['method', 'status'], expire },
+      sent: { type: 'sum', value: 'size' },
+    },
+  },
+  isImported: true,
+});
 
 export const CASES: readonly Case[] = [
   { key: 'regex', name: 'One regex', write, rules: withMatch(regex) },
@@ -57,4 +73,7 @@ export const CASES: readonly Case[] = [
     write: (request) => json.write(request).replace('"level"', `"k${request.size % 1000}"`),
     rules: rulesOf(json),
   },
+  { key: 'busy', name: '100 lines a second', ...imported(100) },
+  { key: 'quiet', name: 'A line a second', ...imported(1) },
+  { key: 'expire', name: '100 lines a second, with expire', ...imported(100, '1h') },
 ];

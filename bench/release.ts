@@ -1,11 +1,11 @@
-// `try` and the agent beside those of the first release, on the same rules and logs.
+// `try`, `import` and the agent beside those of the first release, on the same rules and logs.
 import { deepStrictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
-import { LINES, ROUNDS, isChosen, timeAgent, timeTry } from './counting.js';
+import { LINES, ROUNDS, isChosen, timeAgent, timeImport, timeTry } from './counting.js';
 import { writeLog } from './extract-formats.js';
 import { median, report, type Comparison } from './measure.js';
 import { CASES, type Case } from './release-cases.js';
@@ -24,10 +24,15 @@ function buildRelease(folder: string): string {
 const rounded = (output: string): string =>
   output.replace(/\d+\.\d{4,}/g, (sum) => String(Number(Number(sum).toFixed(3))));
 
-async function compare(log: string, { name, write, rules }: Case, release: string): Promise<Comparison[]> {
+async function compare(
+  log: string,
+  { name, write, rules, isImported }: Case,
+  release: string,
+): Promise<Comparison[]> {
   writeLog(log, { write }, LINES);
   const rows: Comparison[] = [];
-  for (const [program, time] of Object.entries({ try: timeTry, agent: timeAgent })) {
+  const programs = isImported ? { import: timeImport } : { try: timeTry, agent: timeAgent };
+  for (const [program, time] of Object.entries<typeof timeTry>(programs)) {
     const [ours, theirs]: [number[], number[]] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
       const [now, before] = await Promise.all([time(log, rules), time(log, rules, release)]);

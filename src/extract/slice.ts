@@ -72,6 +72,7 @@ const MAX_RECORDS = 8192;
 const MAX_READINGS = 1024;
 const MAX_OUTCOMES = 32_768;
 const SERIES_BYTES = 128;
+const NONE: readonly never[] = [];
 
 /** For the first so many records: their size, and how many observations, misses and further lines they have. */
 const bytesUpTo = new Float64Array(MAX_RECORDS + 1);
@@ -325,13 +326,24 @@ export class Slice {
       if (!skipped.get(value.index)?.push(value)) skipped.set(value.index, [value]);
     }
     return ended.map(({ index, text, lines, time, reason }) => {
-      const observations: Observation[] = [];
-      for (let at = observationsUpTo[index] as number; at < (observationsUpTo[index + 1] as number); at++) {
-        const { metric, key } = changes[at] as Change;
-        observations.push({ metric, key, value: this.#valueAt(at) });
+      const first = observationsUpTo[index] as number;
+      // `import` holds many of these, and a list that grows by `push` takes room for 17.
+      const observations = new Array<Observation>((observationsUpTo[index + 1] as number) - first);
+      for (let at = 0; at < observations.length; at++) {
+        const { metric, key } = changes[first + at] as Change;
+        observations[at] = { metric, key, value: this.#valueAt(first + at) };
       }
       const abandoned = this.#abandoned.has(index);
-      return { index, text, lines, time, observations, skipped: skipped.get(index) ?? [], reason, abandoned };
+      return {
+        index,
+        text,
+        lines,
+        time,
+        observations,
+        skipped: skipped.get(index) ?? NONE,
+        reason,
+        abandoned,
+      };
     });
   }
 

@@ -24,9 +24,9 @@ export class SeriesInstance<Set extends Family = Family> {
   }
 
   get name(): string {
-    const { labelValues } = this;
+    const { labelValues, slotValue = '' } = this;
     const own = labelValues ? (labelValues.length > 0 ? instanceName(labelValues) : '') : OVERFLOW;
-    return [own, this.slotValue].filter(Boolean).join('::');
+    return own && slotValue ? `${own}::${slotValue}` : own || slotValue;
   }
 
   get labels(): Record<string, string> {

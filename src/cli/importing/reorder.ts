@@ -2,7 +2,8 @@ import { LOOK_AHEAD, Screen } from './screen.js';
 
 /** The most lines that wait for stragglers. Past it the oldest go on, which narrows the window. */
 export const MAX_HELD_LINES = 250_000;
-const MIN_SORTED_LINES = 4096;
+/** Few, so that most lines are dropped before the garbage collector has to move them. */
+const MIN_SORTED_LINES = 256;
 
 export interface Timed<Line> {
   readonly time: number;

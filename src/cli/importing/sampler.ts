@@ -26,6 +26,8 @@ export class Sampler {
   readonly #keepsLatest: readonly boolean[];
   /** Whether the lines of each moment are a run of a scheduled command, which `aggregate` needs. */
   readonly #hasRuns: boolean;
+  /** Whether a value depends on the moment of a line, and not only on its interval. */
+  readonly #needsMoments: boolean;
   readonly #tracks: readonly Track[];
   #now = 0;
   #lastLineAt: number | undefined;
@@ -42,6 +44,7 @@ export class Sampler {
     const metrics = withoutDeclaredCounters(spec.metrics);
     this.#delta = new DeltaBuilder(metrics);
     this.#hasRuns = Object.values(metrics).some(({ aggregate }) => aggregate);
+    this.#needsMoments = this.#hasRuns || Object.values(metrics).some(ages);
     const origin = this.#hasRuns ? 'schedule' : 'file';
     this.#store = new SeriesStore({ metrics, origin }, { now: () => this.#now });
     this.#keepsLatest = Object.values(metrics).map(keepsLatest);
@@ -56,7 +59,7 @@ export class Sampler {
   }
 
   count(time: number, reading: Reading): void {
-    if (time !== this.#now) this.#endMoment();
+    if (this.#needsMoments && time !== this.#now) this.#endMoment();
     else if (this.#delta.isFull) this.#applyDelta();
     if (this.#lastLineAt === undefined) this.#begin(time);
     else if (time - this.#lastLineAt > this.timing.gapMs) this.#crossGap(time);
@@ -107,6 +110,7 @@ export class Sampler {
   }
 
   #endInterval(): void {
+    this.#applyDelta();
     this.#now = this.#intervalEnd;
     this.#intervalEnd += this.timing.intervalMs;
     this.#advance(this.#now);
@@ -125,10 +129,14 @@ export class Sampler {
     this.written.to = heldAt;
   }
 
-  /** A delta holds the lines of one moment, as the store dates them by `#now`. */
+  /** The store dates all of a delta's lines by `#now`. */
   #applyDelta(): void {
     this.#store.apply(this.#delta.take());
   }
+}
+
+function ages(metric: MetricSpec): boolean {
+  return metric.expireMs !== undefined || kindOf(metric).windowMs !== undefined;
 }
 
 function keepsLatest(metric: MetricSpec): boolean {

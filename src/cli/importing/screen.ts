@@ -1,6 +1,8 @@
 /** How many later lines vote on whether a time is wrong. Up to half this many wrong times in a row are noticed. */
 export const LOOK_AHEAD = 4096;
 const DAY_MS = 86_400_000;
+/** A step forward by this part of the window needs no vote. If wrong, it can hurt only lines that were nearly too late. */
+const SMALL_STEP = 1 / 8;
 
 /** Finds the lines whose times are wrongly ahead, which would make all that follow seem late. */
 export class Screen<Line> {
@@ -11,10 +13,11 @@ export class Screen<Line> {
 
   constructor(
     private readonly windowMs: number,
-    private readonly pass: (time: number, line: Line, isAhead: boolean) => void,
+    private readonly receive: (time: number, line: Line, isAhead: boolean) => void,
   ) {}
 
   add(time: number, line: Line): void {
+    if (this.#lines.length === 0 && this.#isNear(time)) return this.#pass(time, line, false);
     this.#times.push(time);
     if (this.#lines.push(line) === 2 * LOOK_AHEAD) this.#judge(LOOK_AHEAD);
   }
@@ -23,6 +26,7 @@ export class Screen<Line> {
     this.#judge(this.#lines.length);
   }
 
+  /** Passes on so many lines, and those after them that need no vote. */
   #judge(count: number): void {
     const times = this.#times;
     const earliestFrom = Float64Array.from(times);
@@ -30,14 +34,25 @@ export class Screen<Line> {
       earliestFrom[at] = Math.min(times[at] as number, earliestFrom[at + 1] as number);
     // At the start there is no trusted time yet, so a line over a day before the median is taken to be wrong.
     const startsAt = this.#newest === -Infinity ? middleOf(times) - DAY_MS : 0;
-    this.#lines.splice(0, count).forEach((line, at) => {
-      const time = times[at] as number;
+    let at = 0;
+    for (const time of times) {
+      const isNear = this.#isNear(time);
+      if (at >= count && !isNear) break;
       const floor = this.#newest === -Infinity ? startsAt : this.#newest - this.windowMs;
-      const isAhead = time > this.#newest && this.#isOutvoted(at, floor, earliestFrom);
-      if (!isAhead) this.#newest = Math.max(this.#newest, time);
-      this.pass(time, line, isAhead);
-    });
-    times.splice(0, count);
+      this.#pass(time, this.#lines[at] as Line, !isNear && this.#isOutvoted(at, floor, earliestFrom));
+      at++;
+    }
+    times.splice(0, at);
+    this.#lines.splice(0, at);
+  }
+
+  #isNear(time: number): boolean {
+    return time <= this.#newest + SMALL_STEP * this.windowMs;
+  }
+
+  #pass(time: number, line: Line, isAhead: boolean): void {
+    if (!isAhead) this.#newest = Math.max(this.#newest, time);
+    this.receive(time, line, isAhead);
   }
 
   /**

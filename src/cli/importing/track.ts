@@ -1,4 +1,5 @@
 import type { Archive, InstanceDomain, Metric, Reading } from '../../archive/index.js';
+import type { Amount } from '../../series/amount.js';
 import type { PublishedMetric, PublishedValue } from '../../series/publish.js';
 
 /**
@@ -10,7 +11,8 @@ export class Track {
   readonly #instances: InstanceDomain | undefined;
   readonly #startsAtZero: boolean;
   readonly #listed = new Set<string>();
-  #held: readonly PublishedValue[] = [];
+  /** By name. */
+  #held = new Map<string, PublishedValue>();
 
   constructor(
     archive: Archive,
@@ -36,26 +38,24 @@ export class Track {
   /** Takes the newest values, and gives the entry for the sample before them. */
   advance(next: readonly PublishedValue[]): [Metric, Reading] {
     const held = this.#held;
-    this.#held = next;
-    if (!this.#instances) return [this.#metric, held[0]?.value ?? null];
-    const values = new Map(held.map(({ name, value }) => [name, value]));
-    const born = this.#startsAtZero ? next.filter(({ name }) => !values.has(name)) : [];
-    for (const { name } of born) values.set(name, 0);
-    this.#list(this.#instances, [...held, ...born], values);
+    this.#held = new Map();
+    for (const series of next) this.#held.set(series.name, series);
+    const instances = this.#instances;
+    if (!instances) return [this.#metric, held.values().next().value?.value ?? null];
+    const values = new Map<string, Amount>();
+    const put = (name: string, series: PublishedValue, value: Amount): void => {
+      values.set(name, value);
+      if (this.#listed.has(name)) return;
+      instances.add({ name, labels: series.labels });
+      this.#listed.add(name);
+    };
+    held.forEach((series, name) => put(name, series, series.value));
+    if (this.#startsAtZero) this.#held.forEach((series, name) => held.has(name) || put(name, series, 0));
+    if (this.#listed.size > values.size) this.#removeAbsent(instances, values);
     return [this.#metric, values];
   }
 
-  #list(
-    instances: InstanceDomain,
-    series: readonly PublishedValue[],
-    present: ReadonlyMap<string, unknown>,
-  ): void {
-    for (const { name, labels } of series) {
-      if (this.#listed.has(name)) continue;
-      instances.add({ name, labels });
-      this.#listed.add(name);
-    }
-    if (this.#listed.size === present.size) return;
+  #removeAbsent(instances: InstanceDomain, present: ReadonlyMap<string, unknown>): void {
     for (const name of this.#listed) {
       if (present.has(name)) continue;
       instances.remove(name);

@@ -1,4 +1,4 @@
-import { MONTHS, timeRegex } from './time-pattern.js';
+import { MONTHS, timeSplitter, type TimeParts as Parts } from './time-pattern.js';
 import { offsetMs, timeZone } from './time-zone.js';
 
 /** Milliseconds since the epoch, or undefined for text that is not a time in this format. */
@@ -12,8 +12,6 @@ export interface LogTimeOptions {
   /** A moment near the time that is read. It stands in for the line before, so that no reading affects another. */
   readonly near?: () => number;
 }
-
-type Parts = Readonly<Record<string, string | undefined>>;
 
 const DAY_MS = 86_400_000;
 const MOST_WRONG_DATES = 10;
@@ -39,13 +37,14 @@ function compileFormat(format: string, options: LogTimeOptions): TimeReader {
   if (format === 'unix') return epochReader(1000);
   if (format === 'unix_ms') return epochReader(1);
   if (format === 'unix_us') return epochReader(1, 1000);
-  const regex = timeRegex(format);
+  const split = timeSplitter(format);
   let previous: number | undefined;
   let near: number | undefined;
   const years = yearKeeper();
+  let offset = { text: '', ms: NaN };
 
   const read: TimeReader = (text) => {
-    const parts = regex.exec(text.trim())?.groups;
+    const parts = split(text.trim());
     if (!parts) return undefined;
     previous = near ?? previous;
     // The present says nothing of a log's year, but that it is past.
@@ -56,7 +55,9 @@ function compileFormat(format: string, options: LogTimeOptions): TimeReader {
       parts.year ? fullYear(parts.year) : options.near ? guess() : years(parts, guess()),
     );
     if (Number.isNaN(wall)) return undefined;
-    const [first, second = first] = parts.offset ? [wall - offsetMs(parts.offset)] : zone(wall);
+    if (parts.offset && parts.offset !== offset.text)
+      offset = { text: parts.offset, ms: offsetMs(parts.offset) };
+    const [first, second = first] = parts.offset ? [wall - offset.ms] : zone(wall);
     if (!isPlausible(first)) return undefined;
     previous = previous !== undefined && first < previous - DISORDER_MS ? second : first;
     return previous;

@@ -1,3 +1,5 @@
+import { compileMatcher } from './pattern.js';
+
 export const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
 
 const OFFSET = String.raw`Z|UTC|GMT|[+-]\d\d(?::?\d\d)?`;
@@ -33,9 +35,31 @@ const HOW_TO =
   'use iso8601, clf, syslog, unix, unix_ms, unix_us, or a pattern such as yyyy/MM/dd HH:mm:ss, ' +
   "made of yyyy, MM, MMM, dd, EEE, HH, hh, a, mm, ss, SSS, Z and 'quoted text'";
 
-/** A regex whose named groups are the parts of a time. Throws a RangeError for a bad pattern. */
-export function timeRegex(format: string): RegExp {
-  return new RegExp(`^${NAMED_FORMATS.get(format) ?? patternSource(format)}$`, 'i');
+type Part = 'year' | 'month' | 'day' | 'hour' | 'half' | 'minute' | 'second' | 'fraction' | 'offset';
+export type TimeParts = Readonly<Record<Part, string | undefined>>;
+
+/** A function that takes a time apart. Throws a RangeError for a bad pattern. */
+export function timeSplitter(format: string): (text: string) => TimeParts | undefined {
+  const { regex, names } = compileMatcher(`(?i)^${NAMED_FORMATS.get(format) ?? patternSource(format)}$`);
+  const at = (part: Part): number => (names.includes(part) ? names.indexOf(part) : names.length);
+  const [year, month, day, offset] = [at('year'), at('month'), at('day'), at('offset')];
+  const [hour, half, minute] = [at('hour'), at('half'), at('minute')];
+  const [second, fraction] = [at('second'), at('fraction')];
+  return (text) => {
+    const groups = regex.exec(text);
+    if (!groups) return undefined;
+    return {
+      year: groups[year],
+      month: groups[month],
+      day: groups[day],
+      hour: groups[hour],
+      half: groups[half],
+      minute: groups[minute],
+      second: groups[second],
+      fraction: groups[fraction],
+      offset: groups[offset],
+    };
+  };
 }
 
 function patternSource(pattern: string): string {

@@ -69,6 +69,11 @@ test('a few wrong times, by any amount and in either direction, move no other li
   );
 });
 
+test('once a log is under way, lines that step forward a little wait for no vote', () => {
+  const times = Array.from({ length: 3 * LOOK_AHEAD }, (_, line) => 10 * line);
+  expect(reorder(times, 100).heldAtEnd).toBeLessThan(LOOK_AHEAD / 10);
+});
+
 test('past the limit on held lines, the oldest go on and a straggler is misplaced', () => {
   const times = Array.from({ length: 2 * MAX_HELD_LINES }, (_, line) => line);
   const { released, heldAtEnd } = reorder([...times, 5], DAY);

@@ -93,6 +93,12 @@ test("a new series starts from zero, and expires by the log's clock", async () =
   ]);
 });
 
+test('a series expires by the time of its own last line, not by the end of that interval', async () => {
+  const metrics = { n: { type: 'count', by: ['k'], expire: '15s' } };
+  const { samples } = await imported({ ...COUNT, metrics }, [logAt('1 k=a', '9 k=b', '12 k=c')]);
+  expect(samples.at(-1)).toEqual([20, { 'n[b]': 1, 'n[c]': 1 }]);
+});
+
 test("metrics have the agent's names, help, units and labels", async () => {
   const metrics = {
     took: { type: 'histogram', help: 'Latency', value: 'v', unit: 'sec', buckets: [1], by: ['k'] },
