@@ -1,7 +1,7 @@
 // Times how `try`, `import` and the agent count one log, in this checkout or another.
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { linkSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, linkSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -21,6 +21,7 @@ export const isChosen = ({ key }: { key: string }): boolean =>
 
 const SETTLE_MS = 1000;
 const POLL_MS = 250;
+const [STEPS, STEP_MS] = [1000, 10];
 const AGENT_LIMIT_MS = 120_000;
 
 export interface Timed {
@@ -60,8 +61,9 @@ export async function timed(program: string, args: readonly string[]): Promise<T
   return { output: stdout, cpu: endedChildSeconds(stderr) };
 }
 
-function configFor(follow: string, rules: object): string {
-  return JSON.stringify({ commands: { web: { user: userInfo().username, follow, ...rules } } });
+function configFor(follow: string, rules: object, { byCommand }: Arrival = {}): string {
+  const source = byCommand ? { run: ['tail', '-n', '+1', '-F', follow], start: 'always' } : { follow };
+  return JSON.stringify({ commands: { web: { user: userInfo().username, ...source, ...rules } } });
 }
 
 function timeCli(
@@ -80,18 +82,42 @@ export function timeTry(log: string, rules: object, root = PACKAGE_ROOT): Promis
   return timeCli(['try', '--json'], log, rules, root);
 }
 
-/** `output` is the archive's last sample. */
+/** `output` is a summary of the archive. */
 export async function timeImport(log: string, rules: object, root = PACKAGE_ROOT): Promise<Timed> {
   const archive = `${log}.${randomUUID()}`;
   const { cpu } = await timeCli(['import', '--archive', archive], log, rules, root);
-  const { output } = await timed('pmdumplog', ['-r', '-s', '1', archive]);
+  const { output } = await timed('pmlogsummary', ['-M', archive]);
   return { output, cpu };
 }
 
-export async function timeAgent(log: string, rules: object, root = PACKAGE_ROOT): Promise<TimedAgent> {
+/** How a log reaches the agent. */
+export interface Arrival {
+  /** Through `tail`, whose CPU then counts too. */
+  readonly byCommand?: boolean;
+  /** So many lines at each step, for some seconds. Otherwise the whole log is there at once. */
+  readonly linesPerStep?: number;
+}
+
+/** Returns how many lines it wrote. */
+async function arrive(log: string, followed: string, { linesPerStep }: Arrival): Promise<number> {
+  if (!linesPerStep) return (linkSync(log, followed), LINES);
+  const lines = readFileSync(log, 'utf8').split('\n', STEPS * linesPerStep);
+  for (let at = 0; at < lines.length; at += linesPerStep) {
+    appendFileSync(followed, `${lines.slice(at, at + linesPerStep).join('\n')}\n`);
+    await delay(STEP_MS);
+  }
+  return lines.length;
+}
+
+export async function timeAgent(
+  log: string,
+  rules: object,
+  root = PACKAGE_ROOT,
+  arrival: Arrival = {},
+): Promise<TimedAgent> {
   const followed = `${log}.${randomUUID()}`;
   const prelude = `exec ${shellQuote(join(root, 'pmdas/pipe/pmdapipe'))} "$@"`;
-  const host = await startPipeHost({ files: { 'web.yaml': configFor(followed, rules) }, prelude });
+  const host = await startPipeHost({ files: { 'web.yaml': configFor(followed, rules, arrival) }, prelude });
   const client = await connectPipeClient(host.host);
   const counted = async (): Promise<number> => Number(await client.value('command.lines', 'web'));
   try {
@@ -100,8 +126,8 @@ export async function timeAgent(log: string, rules: object, root = PACKAGE_ROOT)
     await delay(SETTLE_MS);
     const pid = host.agentPid();
     const [cpuBefore, ownBefore] = [familySeconds(pid), cpuNs(pid)];
-    linkSync(log, followed);
-    while ((await counted()) < LINES) await delay(POLL_MS, undefined, { signal });
+    const lines = await arrive(log, followed, arrival);
+    while ((await counted()) < lines) await delay(POLL_MS, undefined, { signal });
     const cpu = familySeconds(pid) - cpuBefore;
     const ownShare = (cpuNs(pid) - ownBefore) / 1e9 / cpu;
     const { output } = await timed('pminfo', ['-h', host.host, '-f', 'pipe.metrics.web']);

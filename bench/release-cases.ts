@@ -1,10 +1,12 @@
 // Rules that the first release could run. Most are chosen to defeat `extract/fast/`.
+import type { Arrival } from './counting.js';
 import { FORMATS, rulesOf, type Format } from './extract-formats.js';
 
 export interface Case extends Pick<Format, 'key' | 'name' | 'write'> {
   readonly rules: object;
-  /** Whether it is for `import`, and not for `try` and the agent. */
-  readonly isImported?: boolean;
+  /** By default, `try` and the agent. */
+  readonly only?: 'import' | 'agent';
+  readonly arrival?: Arrival;
 }
 
 const formatOf = (wanted: string): Format => FORMATS.find(({ key }) => key === wanted) as Format;
@@ -33,7 +35,14 @@ const imported = (perSecond: number, expire?: string): Omit<Case, 'key' | 'name'
       sent: { type: 'sum', value: 'size' },
     },
   },
-  isImported: true,
+  only: 'import',
+});
+
+const arriving = (arrival: Arrival): Omit<Case, 'key' | 'name'> => ({
+  write,
+  rules: withMatch(regex),
+  only: 'agent',
+  arrival,
 });
 
 export const CASES: readonly Case[] = [
@@ -72,6 +81,14 @@ export const CASES: readonly Case[] = [
     name: 'JSON with one of 1,000 further keys',
     write: (request) => json.write(request).replace('"level"', `"k${request.size % 1000}"`),
     rules: rulesOf(json),
+  },
+  { key: 'command', name: "A command's output", ...arriving({ byCommand: true }) },
+  { key: 'trickle', name: 'A line every 10 ms', ...arriving({ linesPerStep: 1 }) },
+  { key: 'stream', name: '100 lines every 10 ms', ...arriving({ linesPerStep: 100 }) },
+  {
+    key: 'drip',
+    name: 'A line every 10 ms, from a command',
+    ...arriving({ linesPerStep: 1, byCommand: true }),
   },
   { key: 'busy', name: '100 lines a second', ...imported(100) },
   { key: 'quiet', name: 'A line a second', ...imported(1) },

@@ -5,12 +5,13 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
-import { LINES, ROUNDS, isChosen, timeAgent, timeImport, timeTry } from './counting.js';
+import { LINES, ROUNDS, isChosen, timeAgent, timeImport, timeTry, type Timed } from './counting.js';
 import { writeLog } from './extract-formats.js';
 import { median, report, type Comparison } from './measure.js';
 import { CASES, type Case } from './release-cases.js';
 
 const RELEASE = '98c791e';
+const TIMERS = { try: timeTry, import: timeImport, agent: timeAgent };
 
 function buildRelease(folder: string): string {
   const root = join(folder, 'release');
@@ -26,16 +27,16 @@ const rounded = (output: string): string =>
 
 async function compare(
   log: string,
-  { name, write, rules, isImported }: Case,
+  { name, write, rules, only, arrival }: Case,
   release: string,
 ): Promise<Comparison[]> {
   writeLog(log, { write }, LINES);
   const rows: Comparison[] = [];
-  const programs = isImported ? { import: timeImport } : { try: timeTry, agent: timeAgent };
-  for (const [program, time] of Object.entries<typeof timeTry>(programs)) {
+  for (const program of only ? [only] : (['try', 'agent'] as const)) {
+    const time = (root?: string): Promise<Timed> => TIMERS[program](log, rules, root, arrival);
     const [ours, theirs]: [number[], number[]] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
-      const [now, before] = await Promise.all([time(log, rules), time(log, rules, release)]);
+      const [now, before] = await Promise.all([time(), time(release)]);
       deepStrictEqual(rounded(now.output), rounded(before.output));
       ours.push(now.cpu);
       theirs.push(before.cpu);
@@ -55,7 +56,7 @@ try {
   const rows: Comparison[] = [];
   for (const own of CASES.filter(isChosen))
     rows.push(...(await compare(join(folder, 'web.log'), own, release)));
-  report(`CPU for ${LINES.toLocaleString('en')} lines; all values equal the release's`, rows);
+  report(`CPU for up to ${LINES.toLocaleString('en')} lines; all values equal the release's`, rows);
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }
