@@ -15,6 +15,8 @@ const TIMING = {
   calmLooks: 30,
   /** Between reads of a busy file, so that its lines come in batches. */
   gatherMs: 20,
+  /** It grows to this while the file stays busy and nobody waits for its lines. A truncation can lose as much. */
+  longestGatherMs: 100,
   /** How long a file that lost its name may be quiet, since writers go on with it until told to reopen. */
   renamedMs: 60_000,
   /** Shorter, as an open descriptor keeps a removed file's space. */
@@ -55,6 +57,7 @@ export class Follower implements Reader {
   #restUntil = 0;
   #scanDue = true;
   #wasWaiting = false;
+  #busyPasses = 0;
   readonly #rest = new Rest();
 
   constructor(
@@ -286,12 +289,20 @@ export class Follower implements Reader {
   }
 
   #restMs(): number {
-    let ms = this.#scanDue ? this.#timing.gatherMs : Infinity;
+    const { gatherMs, longestGatherMs } = this.#timing;
+    const busyMs = this.host.isWatched
+      ? gatherMs
+      : Math.min(gatherMs * 2 ** this.#busyPasses, longestGatherMs);
+    let ms = this.#scanDue ? gatherMs : Infinity;
+    let isBusy = false;
     for (const file of this.#files.open.values()) {
       const { idle, readAt } = this.#watchOf(file);
       const untilRecordEnds = readAt + (file.recordTimeoutMs ?? Infinity) - performance.now();
-      ms = Math.min(ms, idle ? Math.max(untilRecordEnds, this.#timing.gatherMs) : this.#timing.gatherMs);
+      if (idle) ms = Math.min(ms, Math.max(untilRecordEnds, gatherMs));
+      else ms = Math.min(ms, file.unreadBytes > 0 ? gatherMs : busyMs);
+      isBusy ||= !idle;
     }
+    this.#busyPasses = isBusy ? this.#busyPasses + 1 : 0;
     return ms;
   }
 }

@@ -50,6 +50,8 @@ export interface Reader {
 
 /** What a reader needs of the worker that it runs in. */
 export interface Host {
+  /** Whether someone waits for the lines themselves. */
+  readonly isWatched: boolean;
   /** Settles when the source may work for a few milliseconds. It throws once the source has been stopped. */
   turn(): Promise<void>;
   /** Runs a little work out of turn, as this source's, so that it gets the blame for a hang. */

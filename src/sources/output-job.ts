@@ -3,6 +3,7 @@ import type { BatchKind } from '../lines/splitter.js';
 import { Commits } from './commits.js';
 import type { FeedContext } from './feed.js';
 import type { Job, Placement } from './job.js';
+import { Outbox } from './outbox.js';
 import type { Assignment, Commit } from './worker/protocol.js';
 
 /** Past either, the command waits. More is kept than is unparsed only while a record is open. */
@@ -31,6 +32,7 @@ export class OutputJob implements Job {
   #run = 0;
   #progress: Progress = { received: 0, parsed: 0 };
   #kept = new BatchQueue();
+  readonly #outbox = new Outbox((kind, parts) => this.#placement?.send({ type: 'output', kind }, parts));
   #longLineBytes = 0;
   #ending: { readonly outcome: Outcome; readonly resolve: () => void } | undefined;
 
@@ -65,6 +67,7 @@ export class OutputJob implements Job {
     }
     this.#placement?.remove();
     this.#placement = undefined;
+    this.#outbox.clear();
     this.#kept = new BatchQueue();
     this.#progress = { ...this.#progress, state: undefined };
     this.onProgress();
@@ -75,13 +78,17 @@ export class OutputJob implements Job {
     this.#longLineBytes = kind === 'piece' ? this.#longLineBytes + bytes.length : 0;
     if (this.#longLineBytes > MAX_LINE_BYTES) return;
     this.#progress = { ...this.#progress, received: this.#progress.received + bytes.length };
-    this.#placement?.send({ type: 'output', kind }, [this.#kept.add(bytes, kind)]);
+    if (!this.#placement) return;
+    this.#outbox.add(this.#kept.add(bytes, kind), kind);
+    // The worker would take a wait here for the silence that ends a record.
+    if (this.context.spec()?.multiline) this.#outbox.flush();
   }
 
   /** Settles when all of the run has been counted. */
   endRun(outcome: Outcome): Promise<void> {
     return new Promise((resolve) => {
       this.#ending = { outcome, resolve };
+      this.#outbox.flush();
       // A run that printed nothing need not wait for a worker, which may be unable to start for the same reason.
       if (this.#placement && this.hasOutput) this.#placement.send({ type: 'end of run' });
       else this.#endAlone();
@@ -108,8 +115,9 @@ export class OutputJob implements Job {
   }
 
   onStart(): void {
-    for (const { bytes, kind } of this.#kept.batches)
-      this.#placement?.send({ type: 'output', kind }, [bytes]);
+    this.#outbox.clear();
+    for (const { bytes, kind } of this.#kept.batches) this.#outbox.add(bytes, kind);
+    this.#outbox.flush();
     if (this.#ending) this.#placement?.send({ type: 'end of run' });
   }
 

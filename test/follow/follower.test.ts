@@ -9,6 +9,7 @@ import { MAX_FOLLOWED_FILES } from '../../src/follow/finder.js';
 import { MAX_LISTED_NAMES } from '../../src/follow/folder.js';
 import { MAX_REMEMBERED_FILES } from '../../src/follow/rotation.js';
 import { MAX_NEW_ROTATIONS } from '../../src/follow/survey.js';
+import { Rest } from '../../src/os/rest.js';
 import { openPaths } from '../support/processes.js';
 import { tempFolder } from '../support/programs.js';
 import { follow, followUntil } from './following.js';
@@ -769,4 +770,15 @@ test('a FIFO is refused, once, without blocking', async () => {
   const tail = await follow(log);
   await tail.settle();
   expect(tail.warnings).toEqual([`cannot follow ${log}: not a regular file`]);
+});
+
+test.each([
+  ['nobody', false, [1, 2, 4, 4, 4]],
+  ['someone', true, [1, 1, 1, 1, 1]],
+])('the rests between reads of a busy file, when %s waits for its lines', async (_, isWatched, expected) => {
+  const log = logWith('first\n');
+  const rest = vi.spyOn(Rest.prototype, 'for');
+  onTestFinished(() => rest.mockRestore());
+  await follow(log, { from: 'start', isWatched, onTurn: () => append(log, 'more\n') });
+  await expect.poll(() => rest.mock.calls.flat().slice(0, 5)).toEqual(expected);
 });

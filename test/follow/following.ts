@@ -4,7 +4,7 @@ import { Checkpoints } from '../../src/follow/checkpoint.js';
 import { Follower } from '../../src/follow/follower.js';
 
 /** Starts a follower in this process, and settles when it has made its first scan. */
-export async function follow(pattern, { timing, receive, onTurn, ...options } = {}) {
+export async function follow(pattern, { timing, receive, onTurn, isWatched, ...options } = {}) {
   const chunks = [];
   const warnings = [];
   const notes = [];
@@ -21,10 +21,11 @@ export async function follow(pattern, { timing, receive, onTurn, ...options } = 
     {
       patterns: [pattern].flat(),
       from: 'end',
-      timing: { scanMs: 10, gatherMs: 1, calmLooks: 0, ...timing },
+      timing: { scanMs: 10, gatherMs: 1, longestGatherMs: 4, calmLooks: 0, ...timing },
       ...options,
     },
     {
+      isWatched,
       async turn() {
         onTurn?.();
         await nextTurn();

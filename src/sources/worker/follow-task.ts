@@ -13,7 +13,6 @@ import { Task, type Progress, type StartOrder } from './task.js';
 export class FollowTask extends Task {
   readonly #reader: Reader;
   readonly #isJournal: boolean;
-  #isWatched: boolean;
   #watched: Batch[] = [];
   /** Since the last commit, of all lines. */
   #bytes = 0;
@@ -24,11 +23,10 @@ export class FollowTask extends Task {
     super(order);
     this.#reader = work.journal ? new JournalReader(work, this) : new Follower(work, this);
     this.#isJournal = work.journal !== undefined;
-    this.#isWatched = order.assignment.isWatched;
   }
 
   protected take(order: Order): void {
-    if (order.type === 'watch') this.#isWatched = order.isWatched;
+    if (order.type === 'watch') this.isWatched = order.isWatched;
   }
 
   override openSink(opening: SinkOpening): Sink {
@@ -49,7 +47,7 @@ export class FollowTask extends Task {
         sink.push(bytes, kind);
         pushed += bytes.length;
         if (kind === 'piece') piecesEnd = pushed;
-        if (this.#isWatched || uncounted.size > 0) uncounted.add(bytes, kind);
+        if (this.isWatched || uncounted.size > 0) uncounted.add(bytes, kind);
         else if (kind === 'rest') this.#split++;
         else if (kind === 'tail') this.#bytes++;
       },

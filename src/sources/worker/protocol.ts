@@ -24,6 +24,8 @@ import { encodedDelta } from './delta-codec.js';
 
 /** A worker reports at least this often. */
 export const HEARTBEAT_MS = 2000;
+/** Between the commits of a busy source, since each wakes the agent and is written to disk. */
+export const COMMIT_MS = 200;
 export const MAX_REPORT_BYTES = 32 * 2 ** 20;
 
 export type FollowWork = Following & { readonly checkpoint: FollowCheckpoint | undefined };

@@ -9,11 +9,16 @@ import type { Delta } from '../../series/delta.js';
 import { leaveBreadcrumb, type Passage } from './breadcrumb.js';
 import { MAX_CHANGES, deltaCodec, type DeltaCodec } from './delta-codec.js';
 import { encodeFrame } from './frames.js';
-import { MAX_NOTICES, MAX_REPORT_BYTES, type Commit, type Order, type Report } from './protocol.js';
+import {
+  COMMIT_MS,
+  MAX_NOTICES,
+  MAX_REPORT_BYTES,
+  type Commit,
+  type Order,
+  type Report,
+} from './protocol.js';
 
 const STDOUT = 1;
-/** Between the commits of a busy source, since each wakes the agent and is written to disk. */
-const COMMIT_MS = 200;
 /** The agent would only refuse it again and again. A crash leads to the record that is to blame. */
 const TOO_LARGE = 'a commit is too large';
 const MAX_NOTICE_LENGTH = 8192;
@@ -40,6 +45,7 @@ let turnsTaken = 0;
 
 /** One source in a worker: it parses in turns with the others, and commits what it has counted. */
 export abstract class Task implements Host {
+  isWatched: boolean;
   readonly #id: number;
   readonly #parser: Parser;
   readonly #codec: DeltaCodec;
@@ -53,6 +59,7 @@ export abstract class Task implements Host {
   constructor({ task, assignment, crashedAt }: StartOrder) {
     const { spec = { metrics: {} }, remembered } = assignment;
     this.#id = task;
+    this.isWatched = assignment.isWatched;
     this.#crashedAt = crashedAt;
     this.#diagnosis = assignment.spec && new Diagnosis(spec);
     this.#parser = new Parser(spec, { remembered, inspect: this.#diagnosis, cpuMs: threadCpuMs });
