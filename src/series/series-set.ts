@@ -44,6 +44,8 @@ export class SeriesSet {
   unsaved: Map<SeriesKey, Series<Total | undefined>> | undefined;
   /** Rises whenever a series comes or goes. */
   version = 0;
+  /** No series expires before this. */
+  nextExpiry: number;
   readonly kind: Kind;
   readonly labels: readonly string[];
   /** Metrics of one shape give a series one id, since pmie and derived metrics pair values by instance. */
@@ -53,7 +55,6 @@ export class SeriesSet {
   readonly #declared: ReadonlySet<SeriesKey>;
   readonly #max: number;
   #staged = new Map<SeriesKey, Total>();
-  #nextExpiry = -Infinity;
   /** How many keys found no room since the last roster. */
   #turnedAway = 0;
 
@@ -67,6 +68,7 @@ export class SeriesSet {
     // On users' disks, like `meaningOf`.
     this.shape = JSON.stringify([labels, slots?.shape]);
     this.width = slots?.values.length ?? 1;
+    this.nextExpiry = spec.expireMs === undefined ? Infinity : -Infinity;
     this.#max = spec.maxSeries ?? DEFAULT_MAX_SERIES;
     const declared: NonNullable<MetricSpec['series']> =
       spec.series ?? (labels.length === 0 && startsAtZero ? [{}] : []);
@@ -92,12 +94,20 @@ export class SeriesSet {
     return mergeInOrder(changes, now, ({ key }) => this.touch(key, now)?.total);
   }
 
+  /** Marks the series of changes that were just applied as seen when their last rows were. */
+  backdate(changes: readonly Change[], rowTimes: readonly number[]): void {
+    for (const { key, lastRow } of changes.toSorted((a, b) => a.lastRow - b.lastRow)) {
+      const series = this.live.get(key) ?? this.live.get(null);
+      if (series) series.seenAt = rowTimes[lastRow] as number;
+    }
+  }
+
   /** Undefined until the set has turned away more keys than it holds, as only then is the list worth sending. */
   takeRoster(): Omit<Roster, 'metric'> | undefined {
     if (this.#turnedAway <= this.live.size || !this.#isFull) return undefined;
     this.#turnedAway = 0;
     const keys = [...this.live.keys()].filter((key) => key !== null);
-    return this.spec.expireMs === undefined ? { keys } : { keys, until: this.#nextExpiry };
+    return this.spec.expireMs === undefined ? { keys } : { keys, until: this.nextExpiry };
   }
 
   /** Holds values back until `replaceWithStaged`. */
@@ -129,7 +139,7 @@ export class SeriesSet {
 
   expire(now: number): void {
     const { expireMs } = this.spec;
-    if (expireMs === undefined || now < this.#nextExpiry) return;
+    if (expireMs === undefined || now < this.nextExpiry) return;
     let oldest = now;
     for (const series of this.live.values()) {
       if (this.#declared.has(series.key)) continue;
@@ -138,7 +148,7 @@ export class SeriesSet {
     }
     this.trimRetired();
     // Many series that expire one by one must not each cost a sweep.
-    this.#nextExpiry = Math.max(oldest + expireMs, now + expireMs / 100);
+    this.nextExpiry = Math.max(oldest + expireMs, now + expireMs / 100);
   }
 
   /** Takes a saved id, unless a metric of this shape has since given the key another. */

@@ -72,7 +72,13 @@ export class SeriesStore {
     this.#define(metrics, kept, saved, origin === 'file' || (sameOrigin && origin === 'process'));
   }
 
-  apply({ counts, changes, remembered }: Delta): void {
+  /** No series expires before this. */
+  get nextExpiry(): number {
+    return this.#ids.sets.reduce((first, set) => Math.min(first, set.nextExpiry), Infinity);
+  }
+
+  /** With `rowTimes`, a series' `expire` runs from the time of its last row, and not from now. */
+  apply({ counts, changes, remembered }: Delta, rowTimes?: readonly number[]): void {
     const now = this.#now();
     const { sets } = this.#ids;
     const byMetric = sets.map((): Change[] => []);
@@ -81,6 +87,7 @@ export class SeriesStore {
       const own = byMetric[metric] ?? [];
       set.expire(now);
       this.counts.skipped += this.#stages(set) ? set.stage(own, now) : set.apply(own, now);
+      if (rowTimes) set.backdate(own, rowTimes);
     });
     this.counts.lines += counts.lines;
     this.counts.unmatched += counts.unmatched;

@@ -26,8 +26,10 @@ export class Sampler {
   readonly #keepsLatest: readonly boolean[];
   /** Whether the lines of each moment are a run of a scheduled command, which `aggregate` needs. */
   readonly #hasRuns: boolean;
-  /** Whether a value depends on the moment of a line, and not only on its interval. */
+  /** Whether the lines of each moment must be applied by themselves. */
   readonly #needsMoments: boolean;
+  /** The time of each row in the delta, if a series can expire. */
+  readonly #rowTimes: number[] | undefined;
   readonly #tracks: readonly Track[];
   #now = 0;
   #lastLineAt: number | undefined;
@@ -44,7 +46,8 @@ export class Sampler {
     const metrics = withoutDeclaredCounters(spec.metrics);
     this.#delta = new DeltaBuilder(metrics);
     this.#hasRuns = Object.values(metrics).some(({ aggregate }) => aggregate);
-    this.#needsMoments = this.#hasRuns || Object.values(metrics).some(ages);
+    this.#needsMoments = this.#hasRuns || Object.values(metrics).some((metric) => kindOf(metric).windowMs);
+    if (!this.#needsMoments && Object.values(metrics).some(({ expireMs }) => expireMs)) this.#rowTimes = [];
     const origin = this.#hasRuns ? 'schedule' : 'file';
     this.#store = new SeriesStore({ metrics, origin }, { now: () => this.#now });
     this.#keepsLatest = Object.values(metrics).map(keepsLatest);
@@ -59,12 +62,13 @@ export class Sampler {
   }
 
   count(time: number, reading: Reading): void {
-    if (this.#needsMoments && time !== this.#now) this.#endMoment();
+    if (time !== this.#now && (this.#needsMoments || time >= this.#store.nextExpiry)) this.#endMoment();
     else if (this.#delta.isFull) this.#applyDelta();
     if (this.#lastLineAt === undefined) this.#begin(time);
     else if (time - this.#lastLineAt > this.timing.gapMs) this.#crossGap(time);
     while (this.#intervalEnd <= time) this.#endInterval();
     this.#now = this.#lastLineAt = time;
+    for (let rows = reading.observations.length; rows > 0; rows--) this.#rowTimes?.push(time);
     countReading(reading, this.#delta);
   }
 
@@ -129,14 +133,9 @@ export class Sampler {
     this.written.to = heldAt;
   }
 
-  /** The store dates all of a delta's lines by `#now`. */
   #applyDelta(): void {
-    this.#store.apply(this.#delta.take());
+    this.#store.apply(this.#delta.take(), this.#rowTimes?.splice(0));
   }
-}
-
-function ages(metric: MetricSpec): boolean {
-  return metric.expireMs !== undefined || kindOf(metric).windowMs !== undefined;
 }
 
 function keepsLatest(metric: MetricSpec): boolean {

@@ -11,6 +11,8 @@ export class Track {
   readonly #instances: InstanceDomain | undefined;
   readonly #startsAtZero: boolean;
   readonly #listed = new Set<string>();
+  /** By id, as a name is costly to make. */
+  readonly #names = new Map<number, string>();
   /** By name. */
   #held = new Map<string, PublishedValue>();
 
@@ -39,7 +41,8 @@ export class Track {
   advance(next: readonly PublishedValue[]): [Metric, Reading] {
     const held = this.#held;
     this.#held = new Map();
-    for (const series of next) this.#held.set(series.name, series);
+    if (this.#names.size > 2 * next.length) this.#names.clear();
+    for (const series of next) this.#held.set(this.#nameOf(series), series);
     const instances = this.#instances;
     if (!instances) return [this.#metric, held.values().next().value?.value ?? null];
     const values = new Map<string, Amount>();
@@ -53,6 +56,12 @@ export class Track {
     if (this.#startsAtZero) this.#held.forEach((series, name) => held.has(name) || put(name, series, 0));
     if (this.#listed.size > values.size) this.#removeAbsent(instances, values);
     return [this.#metric, values];
+  }
+
+  #nameOf(series: PublishedValue): string {
+    let name = this.#names.get(series.id);
+    if (name === undefined) this.#names.set(series.id, (name = series.name));
+    return name;
   }
 
   #removeAbsent(instances: InstanceDomain, present: ReadonlyMap<string, unknown>): void {

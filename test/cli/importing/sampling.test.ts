@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { T0, pmvalColumn, tool } from '../../archive/read-back.js';
 import { SAMPLES } from '../../extract/samples.js';
-import { SHARED_DATA, hasSharedData } from '../../support/programs.js';
-import { COUNT, imported, logAt } from './support.js';
+import { SHARED_DATA, hasSharedData, pcpPipe } from '../../support/programs.js';
+import { COUNT, imported, logAt, prepare } from './support.js';
 
 const sharedLog = (name) => readFileSync(join(SHARED_DATA, SAMPLES[name].file), 'utf8');
 const knownValues = (name) =>
@@ -97,6 +98,28 @@ test('a series expires by the time of its own last line, not by the end of that 
   const metrics = { n: { type: 'count', by: ['k'], expire: '15s' } };
   const { samples } = await imported({ ...COUNT, metrics }, [logAt('1 k=a', '9 k=b', '12 k=c')]);
   expect(samples.at(-1)).toEqual([20, { 'n[b]': 1, 'n[c]': 1 }]);
+});
+
+test('series expire and overflow alike, whether lines are applied in batches or moment by moment', async () => {
+  const metrics = {
+    n: { type: 'count', by: ['k'], expire: '7s', max_series: 4 },
+    slow: { type: 'count', by: ['k'], expire: '25s', max_series: 9 },
+    last: { type: 'gauge', value: 'v', by: ['k'], expire: '13s', max_series: 5 },
+  };
+  let second = 0;
+  const steps = fc.sample(fc.tuple(fc.nat(2), fc.nat(11)), 3000);
+  const log = logAt(...steps.map(([step, key], at) => `${(second += step)} k=k${key} v=${at}`));
+  // Totals that return start from zero, which pmlogcheck calls a wrap, so the dumps are compared.
+  const names = Object.keys(metrics).map((name) => `pipe.metrics.web.${name}`);
+  const dumpWith = async (more) => {
+    const { cwd, args, base } = prepare({ ...COUNT, metrics: { ...metrics, ...more } }, [log]);
+    expect(await pcpPipe(args, { cwd })).toMatchObject({ status: 0, stderr: '' });
+    return (await tool('pmdumplog', base, ...names)).replace(/ \d+ metrics?$/gm, '');
+  };
+  const batched = await dumpWith({});
+  // A window makes the import go moment by moment.
+  expect(batched).toBe(await dumpWith({ keys: { type: 'distinct', value: 'k', window: '1m' } }));
+  expect(batched.match(/overflow/g).length).toBeGreaterThan(100);
 });
 
 test("metrics have the agent's names, help, units and labels", async () => {
