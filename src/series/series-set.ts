@@ -89,17 +89,13 @@ export class SeriesSet {
     return series;
   }
 
-  /** Returns how many rows no series could take. */
-  apply(changes: readonly Change[], now: number): number {
-    return mergeInOrder(changes, now, ({ key }) => this.touch(key, now)?.total);
-  }
-
-  /** Marks the series of changes that were just applied as seen when their last rows were. */
-  backdate(changes: readonly Change[], rowTimes: readonly number[]): void {
-    for (const { key, lastRow } of changes.toSorted((a, b) => a.lastRow - b.lastRow)) {
-      const series = this.live.get(key) ?? this.live.get(null);
-      if (series) series.seenAt = rowTimes[lastRow] as number;
-    }
+  /** Returns how many rows no series could take. With `rowTimes`, a series was last seen at its last row's time. */
+  apply(changes: readonly Change[], now: number, rowTimes?: readonly number[]): number {
+    const seriesFor = ({ key }: Change): Series | undefined => this.touch(key, now);
+    return mergeInOrder(changes, seriesFor, (series, { total, lastRow }) => {
+      series.total.merge(total, now);
+      series.seenAt = rowTimes?.[lastRow] ?? now;
+    });
   }
 
   /** Undefined until the set has turned away more keys than it holds, as only then is the list worth sending. */
@@ -113,10 +109,11 @@ export class SeriesSet {
   /** Holds values back until `replaceWithStaged`. */
   stage(changes: readonly Change[], now: number): number {
     const staged = this.#staged;
-    return mergeInOrder(changes, now, ({ key: own }) => {
+    const totalFor = ({ key: own }: Change): Total | undefined => {
       const key = staged.has(own) || staged.size < this.#max || this.#declared.has(own) ? own : null;
       return staged.get(key) ?? staged.set(key, this.kind.empty()).get(key);
-    });
+    };
+    return mergeInOrder(changes, totalFor, (total, change) => total.merge(change.total, now));
   }
 
   replaceWithStaged(now: number): void {
@@ -204,17 +201,17 @@ export class SeriesSet {
 
 /**
  * First rows decide which series get in, and last rows which value is the latest of those that share `overflow`.
- * Returns the rows of the changes that have no total to go to.
+ * Returns the rows of the changes that have no target.
  */
-function mergeInOrder(
+function mergeInOrder<Target>(
   changes: readonly Change[],
-  now: number,
-  totalFor: (change: Change) => Total | undefined,
+  targetFor: (change: Change) => Target | undefined,
+  merge: (target: Target, change: Change) => void,
 ): number {
-  const pairs = changes.map((change) => ({ change, total: totalFor(change) }));
+  const pairs = changes.map((change) => ({ change, target: targetFor(change) }));
   let skipped = 0;
-  for (const { change, total } of pairs.sort((a, b) => a.change.lastRow - b.change.lastRow)) {
-    if (total) total.merge(change.total, now);
+  for (const { change, target } of pairs.sort((a, b) => a.change.lastRow - b.change.lastRow)) {
+    if (target) merge(target, change);
     else skipped += change.rows;
   }
   return skipped;

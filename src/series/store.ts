@@ -86,8 +86,7 @@ export class SeriesStore {
     sets.forEach((set, metric) => {
       const own = byMetric[metric] ?? [];
       set.expire(now);
-      this.counts.skipped += this.#stages(set) ? set.stage(own, now) : set.apply(own, now);
-      if (rowTimes) set.backdate(own, rowTimes);
+      this.counts.skipped += this.#stages(set) ? set.stage(own, now) : set.apply(own, now, rowTimes);
     });
     this.counts.lines += counts.lines;
     this.counts.unmatched += counts.unmatched;
