@@ -145,9 +145,12 @@ test('the log says who ran what, with which parameters, by which rule, and how i
   ]);
 });
 
-test.each([1, 200])(
-  'stderr gets through while stdout floods a waiting run with lines of %i',
-  async (length) => {
+test.each([
+  { length: 1, recordBytes: 28 },
+  { length: 200, recordBytes: 228 },
+])(
+  'stderr gets through while stdout floods a waiting run with lines of $length',
+  async ({ length, recordBytes }) => {
     const fifo = join(tempFolder(), 'fifo');
     await run(['mkfifo', fifo]);
     const host = await ownHost({
@@ -155,7 +158,9 @@ test.each([1, 200])(
     });
     const client = await clientOf(host);
     await client.start('flood');
-    await expect.poll(() => client.value('queue.bytes', 'flood')).toBeGreaterThan(60_000);
+    // The run waits once it has printed more records than its queue holds.
+    const queue = (name) => client.value(`queue.${name}`, 'flood');
+    await expect.poll(async () => (await queue('count')) * recordBytes > (await queue('memused'))).toBe(true);
     await client.eventArray('flood');
     await writeFile(fifo, '\n');
     await expect
