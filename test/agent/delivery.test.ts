@@ -112,7 +112,8 @@ describe('under load', () => {
     'a.conf': classic({
       wide: `seq -f ${LINE_78} $1`,
       narrow: 'seq $1',
-      flood: 'yes',
+      // One write fills its queue. Smaller ones could first make its pipe grow, which comes out of the same memory.
+      flood: 'yes | dd bs=64k iflag=fullblock',
       long: 'printf "%0$1d\\n" 7',
       blank: "yes '' | head -$1",
     }),
