@@ -21,7 +21,7 @@ export const isChosen = ({ key }: { key: string }): boolean =>
 
 const SETTLE_MS = 1000;
 const POLL_MS = 250;
-const [STEPS, STEP_MS] = [1000, 10];
+const PACED_MS = 30_000;
 const AGENT_LIMIT_MS = 120_000;
 
 export interface Timed {
@@ -94,17 +94,17 @@ export async function timeImport(log: string, rules: object, root = PACKAGE_ROOT
 export interface Arrival {
   /** Through `tail`, whose CPU then counts too. */
   readonly byCommand?: boolean;
-  /** So many lines at each step, for some seconds. Otherwise the whole log is there at once. */
-  readonly linesPerStep?: number;
+  /** It is kept up for `PACED_MS`. Without one, the whole log is there at once. */
+  readonly pace?: { readonly lines: number; readonly everyMs: number };
 }
 
 /** Returns how many lines it wrote. */
-async function arrive(log: string, followed: string, { linesPerStep }: Arrival): Promise<number> {
-  if (!linesPerStep) return (linkSync(log, followed), LINES);
-  const lines = readFileSync(log, 'utf8').split('\n', STEPS * linesPerStep);
-  for (let at = 0; at < lines.length; at += linesPerStep) {
-    appendFileSync(followed, `${lines.slice(at, at + linesPerStep).join('\n')}\n`);
-    await delay(STEP_MS);
+async function arrive(log: string, followed: string, { pace }: Arrival): Promise<number> {
+  if (!pace) return (linkSync(log, followed), LINES);
+  const lines = readFileSync(log, 'utf8').split('\n', (PACED_MS / pace.everyMs) * pace.lines);
+  for (let at = 0; at < lines.length; at += pace.lines) {
+    appendFileSync(followed, `${lines.slice(at, at + pace.lines).join('\n')}\n`);
+    await delay(pace.everyMs);
   }
   return lines.length;
 }
@@ -116,6 +116,8 @@ export async function timeAgent(
   arrival: Arrival = {},
 ): Promise<TimedAgent> {
   const followed = `${log}.${randomUUID()}`;
+  // If its file is missing at the start, `tail` looks only once a second, whatever the pace.
+  if (arrival.pace) writeFileSync(followed, '');
   const prelude = `exec ${shellQuote(join(root, 'pmdas/pipe/pmdapipe'))} "$@"`;
   const host = await startPipeHost({ files: { 'web.yaml': configFor(followed, rules, arrival) }, prelude });
   const client = await connectPipeClient(host.host);

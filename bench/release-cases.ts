@@ -45,6 +45,13 @@ const arriving = (arrival: Arrival): Omit<Case, 'key' | 'name'> => ({
   arrival,
 });
 
+const paced = (key: string, lines: number, everyMs: number): Case[] =>
+  [false, true].map((byCommand) => ({
+    key,
+    name: `${lines} every ${everyMs} ms, ${byCommand ? 'from a command' : 'in a file'}`,
+    ...arriving({ pace: { lines, everyMs }, byCommand }),
+  }));
+
 export const CASES: readonly Case[] = [
   { key: 'regex', name: 'One regex', write, rules: withMatch(regex) },
   { key: 'json', name: 'JSON', write: json.write, rules: rulesOf(json) },
@@ -83,13 +90,10 @@ export const CASES: readonly Case[] = [
     rules: rulesOf(json),
   },
   { key: 'command', name: "A command's output", ...arriving({ byCommand: true }) },
-  { key: 'trickle', name: 'A line every 10 ms', ...arriving({ linesPerStep: 1 }) },
-  { key: 'stream', name: '100 lines every 10 ms', ...arriving({ linesPerStep: 100 }) },
-  {
-    key: 'drip',
-    name: 'A line every 10 ms, from a command',
-    ...arriving({ linesPerStep: 1, byCommand: true }),
-  },
+  ...paced('stream', 100, 10),
+  ...paced('trickle', 1, 10),
+  ...paced('bursts', 100, 1000),
+  ...paced('drip', 1, 1000),
   { key: 'busy', name: '100 lines a second', ...imported(100) },
   { key: 'quiet', name: 'A line a second', ...imported(1) },
   { key: 'expire', name: '100 lines a second, with expire', ...imported(100, '1h') },
