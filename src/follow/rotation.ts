@@ -344,11 +344,16 @@ class Planner implements Plan {
     this.#place(one, { id: this.#nextId++, path: one.log, offset, ...fingerprint });
   }
 
+  /** What is left of a known file is no loss in itself: rule 4 judges that file's checkpoint. */
   #passOver(one: Candidate, isNews: boolean): void {
-    // A packed file keeps the time of the one that it was made of.
-    const times = this.#known.get(one.log)?.map((id) => this.search.checkpoints.files.get(id)?.mtime);
-    if (isNews && !times?.includes(one.file.mtime))
-      this.losses.set(one.log, `${one.file.path} ${one.whyUnreadable}`);
+    const { path, inode, born, mtime } = one.file;
+    const isLeftOf = (known: FileCheckpoint | undefined): boolean => {
+      const wasShredded = born > 0 && known?.born === born && (known.inode ?? inode) === inode;
+      // A packed file keeps the time of the one that it was made of.
+      return wasShredded || known?.mtime === mtime;
+    };
+    if (isNews && !this.#known.get(one.log)?.some((id) => isLeftOf(this.search.checkpoints.files.get(id))))
+      this.losses.set(one.log, `${path} ${one.whyUnreadable}`);
     this.#remember(one, 'foreign');
   }
 
