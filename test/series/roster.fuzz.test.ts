@@ -30,7 +30,9 @@ test.each(['file', 'process', 'schedule'])('rosters change no total of a %s', (o
       for (const { lines, waitMs, isKilled } of steps) {
         time += waitMs;
         for (const extractor of [told, plain]) {
-          feed(extractor.open(), lines.join(''));
+          // One delta for each step: where deltas end decides the ids, and must not hang on the clock.
+          feed(extractor.parser.open(), lines.join(''));
+          extractor.apply(extractor.parser.takeDelta());
           if (origin !== 'file') extractor.endRun(isKilled ? 'killed' : 'exited');
         }
         for (const roster of told.takeRosters()) {
