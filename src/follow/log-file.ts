@@ -100,6 +100,11 @@ export class LogFile {
     return this.status;
   }
 
+  /** Its first bytes as they are now. A packed file gives none. */
+  head(): Buffer {
+    return bytesAt(this.fd, 0, this.isPacked ? 0 : HEAD_BYTES);
+  }
+
   /** Whether what was read has gone, even if the file has since grown past its old size. */
   wasTruncated(): boolean {
     return !this.isPacked && !(this.#hasHead() && this.#bytesBefore(this.#end).equals(this.#tail));

@@ -39,7 +39,10 @@ export interface Search {
   readonly finder: Finder;
   readonly checkpoints: Checkpoints;
   /** The open files by their checkpoints' ids. Their content has just been checked. */
-  readonly open: ReadonlyMap<number, { readonly identity: string; readonly status: FileStatus }>;
+  readonly open: ReadonlyMap<
+    number,
+    { readonly identity: string; readonly status: FileStatus; head(): Buffer }
+  >;
   /** Whether no earlier search has covered this path, so that what it holds is history. */
   isFirstLook(path: string): boolean;
   readonly from: 'start' | 'end';
@@ -116,6 +119,9 @@ class Planner implements Plan {
         open ? one.file.identity === open.identity : one.id === undefined && one.isStill(known);
       const own =
         known.inode === undefined || open?.status.isRemoved ? undefined : this.#survey.find(known, isOwn);
+      // A crash would close a removed file for good, and then only its first bytes lead to its copy.
+      if (!own && open && known.head === '')
+        this.checkpoints.set(known.id, { ...known, head: open.head().toString('base64') });
       if (!own) continue;
       const { file, isNamed, origins } = own;
       const hasChanged = file.mtime !== known.mtime || file.size !== known.size;
@@ -282,9 +288,8 @@ class Planner implements Plan {
     const [empty, filled] = [true, false].map((isEmpty) =>
       copies.find(({ content }) => (content?.head.length === 0) === isEmpty),
     );
-    const open = this.search.open.get(id);
-    if (open) return open.status.size === 0 ? empty : filled;
-    return empty ?? filled;
+    // An open file is known to be empty still.
+    return this.search.open.has(id) ? empty : (empty ?? filled);
   }
 
   #handOver(known: FileCheckpoint, copy: Candidate): void {

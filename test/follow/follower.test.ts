@@ -782,3 +782,34 @@ test.each([
   await follow(log, { from: 'start', isWatched, onTurn: () => append(log, 'more\n') });
   await expect.poll(() => rest.mock.calls.flat().slice(0, 5)).toEqual(expected);
 });
+
+describe.each([
+  ['was empty', []],
+  ['had a line', ['old']],
+])('a kill just after the rotation of a log that %s was noticed', (_, before) => {
+  const create = (log, name = `${log}.1`) => (rename(log, name), write(log, ''));
+  const compress = (log) => (create(log), pack(`${log}.1`, `${log}.1.gz`));
+  const ROTATIONS = {
+    create,
+    compress,
+    copytruncate: copyAndTruncate,
+    renamecopy(log) {
+      create(log, `${log}.tmp`);
+      fs.copyFileSync(`${log}.tmp`, `${log}.1`);
+      fs.rmSync(`${log}.tmp`);
+    },
+  };
+
+  test.each(Object.keys(ROTATIONS))('loses no line: %s', async (mode) => {
+    const log = logWith(before.map((line) => `${line}\n`).join(''));
+    let checkpoint;
+    const receive = (bytes) => bytes.includes('new') && (checkpoint ??= tail.checkpoint());
+    const tail = await follow(log, { from: 'start', receive });
+    await tail.settle();
+    append(log, 'new\n');
+    ROTATIONS[mode](log);
+    await expect.poll(() => checkpoint).toBeDefined();
+    await tail.stop();
+    await followUntil(['new'], log, { checkpoint });
+  });
+});

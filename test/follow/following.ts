@@ -50,11 +50,12 @@ export async function follow(pattern, { timing, receive, onTurn, isWatched, ...o
   );
   const done = follower.run().catch((error) => expect(error).toBe(stopped));
   const lines = () => chunks.join('').split('\n').slice(0, -1);
+  const checkpoint = () => JSON.parse(JSON.stringify(committed));
   const stop = async () => {
     isStopped = true;
     follower.wake();
     await done;
-    return JSON.parse(JSON.stringify(committed));
+    return checkpoint();
   };
   const settle = async () => {
     const enough = scans + 3;
@@ -66,6 +67,7 @@ export async function follow(pattern, { timing, receive, onTurn, isWatched, ...o
     lines,
     warnings,
     notes,
+    checkpoint,
     stop,
     settle,
     scans: () => scans,

@@ -11,6 +11,8 @@ import { workersOf } from '../support/processes.js';
 import { tempFolder } from '../support/programs.js';
 
 const DAY_MS = 86_400_000;
+/** File times can be this far behind the clock. */
+const TICK_MS = 20;
 const ROTATIONS = ['create', 'copytruncate', 'copy', 'renamecopy', 'compress', 'delaycompress'];
 const OTHER_MOVES = [
   'neighbour',
@@ -51,6 +53,9 @@ function logIn(folder) {
     () => fs.writeFileSync(`${log}.1`, ''),
     () => fs.appendFileSync(`${log}.1`, fs.readFileSync(from)),
   ];
+  // The manual's limit: a copy that is no younger than its original looks like an earlier file.
+  const nextTick = () =>
+    expect.poll(() => Date.now() - fs.statSync(log).birthtimeMs, { interval: 5 }).toBeGreaterThan(TICK_MS);
   const pack = (path) => [
     () => fs.existsSync(path) && fs.writeFileSync(`${path}.gz`, ''),
     () => {
@@ -67,7 +72,7 @@ function logIn(folder) {
       write: [() => fs.appendFileSync(log, `line-${written.push(`line-${written.length + 1}`)}\n`)],
       create: create(),
       copytruncate: [makeRoom, ...copy(log), () => fs.truncateSync(log)],
-      copy: [makeRoom, ...copy(log)],
+      copy: [makeRoom, nextTick, ...copy(log)],
       renamecopy: [...create(`${log}.tmp`), ...copy(`${log}.tmp`), () => fs.rmSync(`${log}.tmp`)],
       compress: [...create(), ...pack(`${log}.1`)],
       delaycompress: [...create(), ...pack(`${log}.2`)],
@@ -153,8 +158,14 @@ test('every line is counted once, whatever the order of writes, rotations, stops
     } finally {
       await stop();
     }
-    expect(warnings.filter((warning) => !warning.startsWith('no file matches'))).toEqual([]);
+    // A worker that is killed as it starts is rightly reported.
+    const hasKills = plan.some(([name]) => name === 'kill the worker');
+    const isDue = (warning) =>
+      warning.startsWith('no file matches') ||
+      (hasKills && warning.endsWith('its worker was killed by SIGKILL'));
+    expect(warnings.filter((warning) => !isDue(warning))).toEqual([]);
     fs.rmSync(folder, { recursive: true });
   });
-  await fc.assert(property, process.env.FUZZ_SECONDS ? { endOnFailure: true } : { numRuns: 12 });
+  // A failure depends on timing, so shrinking it would only use up the time limit, and hide the case.
+  await fc.assert(property, { endOnFailure: true, ...(process.env.FUZZ_SECONDS ? {} : { numRuns: 12 }) });
 });
