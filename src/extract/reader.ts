@@ -84,10 +84,9 @@ export class RecordReader {
     return slice;
   }
 
-  /** Keeps what the records that are in the slice had remembered. */
+  /** Call it when the slice has ended. */
   settle(slice: Slice): void {
-    this.#rows?.row.origin.memory?.commit(slice.records);
-    this.#rows?.row.release();
+    this.#rows?.settle(slice);
   }
 
   /** Call it before `read`, unless the record is known to be ASCII. */

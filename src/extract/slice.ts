@@ -94,6 +94,8 @@ const missReasons: string[] = [];
  */
 export class Slice {
   records = 0;
+  /** Those of a record that was cut off count too. */
+  rowsShown = 0;
   /** Set during work that is no record's own, so that none is abandoned for the time that it takes. */
   isBlameless = false;
   readonly explains: boolean;
@@ -210,6 +212,7 @@ export class Slice {
 
   showRow(fields: readonly (readonly [string, string])[]): void {
     this.#notes.push({ index: this.records, kind: 'row', fields });
+    this.rowsShown++;
   }
 
   /** `table` is the input's after the record, and `bytes` is what the record takes from the backlog. */

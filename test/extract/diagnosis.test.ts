@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Diagnosis } from '../../src/extract/diagnosis.js';
 import { Parser } from '../../src/extract/parser.js';
+import { Slice } from '../../src/extract/slice.js';
 import { count, diagnose, extractorFor, feed, sum } from './support.js';
 
 test('says for each metric how many rows fed it, and why the rest did not', () => {
@@ -55,6 +56,16 @@ test('shows the first rows of rules that have no metrics', () => {
     3,
     { 'a.b': '1', '/l/0': 'x', twice: '2' },
   ]);
+});
+
+test('shows the row of a record that the deadline cut off, once', () => {
+  const inspect = new Diagnosis({ metrics: {} });
+  const endRecord = vi.spyOn(Slice.prototype, 'endRecord').mockImplementationOnce(() => {
+    for (;;);
+  });
+  onTestFinished(() => endRecord.mockRestore());
+  feed(new Parser({ format: 'json', metrics: {} }, { inspect }).open(), '{"a":1}\n'.repeat(9));
+  expect(inspect.findings().rows.map(({ line }) => line)).toEqual([1, 2, 3]);
 });
 
 test("a row of each shows its own fields, and not the other elements'", () => {

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { Slicer } from '../../src/extract/deadline.js';
 import { Diagnosis } from '../../src/extract/diagnosis.js';
 import * as grid from '../../src/extract/fast/grid.js';
 import { Patience } from '../../src/extract/fast/patience.js';
@@ -21,6 +22,12 @@ beforeEach(() => {
   vi.spyOn(Patience.prototype, 'noteOdd').mockReturnValue();
 });
 afterEach(() => vi.restoreAllMocks());
+
+/** There is no deadline then, since a line that it cuts off is read twice. */
+function countReads() {
+  vi.spyOn(Slicer.prototype, 'run').mockImplementation((task) => (task(), 'go on'));
+  return vi.spyOn(RecordReader.prototype, 'read');
+}
 
 const metricsOf = (b = 'b') => ({
   rows: { type: 'count' },
@@ -143,7 +150,7 @@ test.each(CASES)('gives what the reader alone does, for %j', (keys, patterns, b 
 test.each(CASES.filter(([, , b]) => b !== 'n.length'))(
   'spares the reader the usual lines, for %j',
   (keys, patterns, b = 'b', header = '') => {
-    const read = vi.spyOn(RecordReader.prototype, 'read');
+    const read = countReads();
     const lines = patterns
       .slice(0, 2)
       .map((pattern) => `${fill(pattern)('7', '1', '2')}\n`)
@@ -157,7 +164,7 @@ test.each(CASES.filter(([, , b]) => b !== 'n.length'))(
 );
 
 test('spares the reader the lines that a regex cannot match, once it has its samples', () => {
-  const read = vi.spyOn(RecordReader.prototype, 'read');
+  const read = countReads();
   const metrics = {
     failures: { type: 'count', match: 'Failed (?<method>\\w+)', by: ['method'] },
     sent: { type: 'sum', match: 'sent (?<size>\\d+)', value: 'size' },
@@ -171,7 +178,7 @@ test('spares the reader the lines that a regex cannot match, once it has its sam
 
 test('rests on a log that does not suit it, and comes back when that changes', () => {
   vi.restoreAllMocks();
-  const [start, read] = [vi.spyOn(grid, 'startGrid'), vi.spyOn(RecordReader.prototype, 'read')];
+  const [start, read] = [vi.spyOn(grid, 'startGrid'), countReads()];
   const input = extractorFor({ template: '$a,$b,$c', metrics: metricsOf() }).open();
   feed(input, 'x,1,2\nodd\n'.repeat(10_000));
   expect(start.mock.calls.length).toBeLessThan(500);
@@ -181,7 +188,7 @@ test('rests on a log that does not suit it, and comes back when that changes', (
 });
 
 test('spares the reader the lines of a file that is opened midway', () => {
-  const read = vi.spyOn(RecordReader.prototype, 'read');
+  const read = countReads();
   const extractor = extractorFor({ format: 'json', metrics: metricsOf() });
   feed(extractor.open({ midway: true }), '{"a":"x","b":1,"c":2}\n'.repeat(100));
   expect([totals(extractor).rows, read.mock.calls.length]).toEqual([100, 2]);
@@ -266,7 +273,7 @@ test('no line is abandoned for the time that compiling takes', () => {
 
 test('nothing is compiled for a few lines, and many spare the reader', () => {
   vi.restoreAllMocks();
-  const [compile, read] = [vi.spyOn(grid, 'compile'), vi.spyOn(RecordReader.prototype, 'read')];
+  const [compile, read] = [vi.spyOn(grid, 'compile'), countReads()];
   const spec = { template: '$a,$b,$c', metrics: metricsOf() };
   resultOf(spec, 'x,1,2\n'.repeat(100));
   expect([compile.mock.calls.length, read.mock.calls.length]).toEqual([0, 200]);

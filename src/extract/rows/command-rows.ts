@@ -7,7 +7,7 @@ import { logfmtKeys } from '../formats/logfmt.js';
 import { performanceItems } from '../formats/nagios.js';
 import type { TableState } from '../formats/table.js';
 import type { Envelope } from '../records/containers.js';
-import { ALL_METRICS } from '../slice.js';
+import { ALL_METRICS, type Slice } from '../slice.js';
 import type { ExtractionSpec, RowKeys } from '../spec/spec.js';
 import { Expressions } from './expression.js';
 import { Row } from './row.js';
@@ -116,7 +116,7 @@ export class CommandRows {
     }
     this.#rows.run(() => {
       if (this.#keeps && !this.#keeps()) return;
-      if (this.#rowsToShow > 0) this.#showRow();
+      if (this.#rowsToShow > row.slice.rowsShown) row.slice.showRow(fieldsOf(this.scope));
       then();
     });
     return undefined;
@@ -128,9 +128,11 @@ export class CommandRows {
     if (!readTime) this.row.now = now() / 1000;
   }
 
-  #showRow(): void {
-    this.row.slice.showRow(fieldsOf(this.scope));
-    this.#rowsToShow--;
+  /** Keeps what the records that are in the slice did. One that was cut off will be read again. */
+  settle(slice: Slice): void {
+    this.#rowsToShow -= slice.notes.filter(({ kind }) => kind === 'row').length;
+    this.row.origin.memory?.commit(slice.records);
+    this.row.release();
   }
 
   #timeSteps(): Step[] {
