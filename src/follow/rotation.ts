@@ -173,16 +173,10 @@ class Planner implements Plan {
       const { file, isNamed, origins, log } = one;
       const first =
         !this.#known.has(log) && this.search.isFirstLook(isNamed ? file.path : (origins[0] ?? log));
-      const isNews =
-        !first && file.mtime >= this.#newsSince(log) && !origins.some((path) => this.#unrotated.has(path));
+      const isOld = file.mtime < this.#newsSince(log);
+      const isNews = !first && !isOld && !origins.some((path) => this.#unrotated.has(path));
       // History's latest file is remembered too, as it may yet be packed, and so get a newer time.
-      if (
-        !isNamed &&
-        !isNews &&
-        file.mtime < this.seenUntil &&
-        !(first && latestOf.get(log) === one && !isCompressed(file.path))
-      )
-        continue;
+      if (!isNamed && isOld && !(first && latestOf.get(log) === one && !isCompressed(file.path))) continue;
       if (origins.length === 0) this.#begin(one, first);
       else if (!one.content || one.content.kind === 'opaque') this.#passOver(one, isNews);
       else if (this.#repeatsAnother(one, newborn)) this.#remember(one, 'copy');

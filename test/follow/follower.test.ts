@@ -677,6 +677,21 @@ describe('a clock that is set', () => {
     },
   );
 
+  test('back twice does not count a copy that was made in between', async () => {
+    const log = logWith('a\n');
+    const secondsAgo = (path, seconds) => fs.utimesSync(path, 0, Date.now() / 1000 - seconds);
+    const savedAhead = (checkpoint) => ({ checkpoint: { ...checkpoint, seenUntil: Date.now() + DAY_MS } });
+    secondsAgo(log, 20);
+    const first = await followUntil(['a'], log, { from: 'start' });
+    fs.copyFileSync(log, `${log}.1`);
+    secondsAgo(`${log}.1`, 10);
+    const second = await followUntil([], log, savedAhead(first));
+    rename(`${log}.1`, `${log}.2`);
+    rename(log, `${log}.1`);
+    write(log, 'b\n');
+    await followUntil(['b'], log, savedAhead(second));
+  });
+
   test('back after the last save loses no file', async () => {
     const log = withHistory();
     const restore = shiftClock(DAY_MS);
