@@ -1,7 +1,6 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { statePath } from '../../src/sources/state-format.js';
@@ -9,6 +8,7 @@ import { Workers } from '../../src/sources/workers.js';
 import { runSource } from '../sources/running-source.js';
 import { workersOf } from '../support/processes.js';
 import { tempFolder } from '../support/programs.js';
+import { gzipBeside } from './gzip-beside.js';
 
 const DAY_MS = 86_400_000;
 /** File times can be this far behind the clock. */
@@ -58,11 +58,7 @@ function logIn(folder) {
     expect.poll(() => Date.now() - fs.statSync(log).birthtimeMs, { interval: 5 }).toBeGreaterThan(TICK_MS);
   const pack = (path) => [
     () => fs.existsSync(path) && fs.writeFileSync(`${path}.gz`, ''),
-    () => {
-      if (!fs.existsSync(path)) return;
-      fs.appendFileSync(`${path}.gz`, gzipSync(fs.readFileSync(path)));
-      fs.utimesSync(`${path}.gz`, 0, Math.floor(fs.statSync(path).mtimeMs) / 1000 + 0.0005);
-    },
+    () => fs.existsSync(path) && gzipBeside(path),
     () => fs.rmSync(path, { force: true }),
   ];
   fs.writeFileSync(log, '');

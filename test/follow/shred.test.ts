@@ -2,10 +2,10 @@
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { tempFolder } from '../support/programs.js';
 import { follow, followUntil } from './following.js';
+import { gzipBeside } from './gzip-beside.js';
 
 const LINES = Array.from({ length: 50 }, (_, at) => `line ${at}`);
 
@@ -20,10 +20,7 @@ const STEPS = {
     fs.renameSync(log, `${log}.1`);
     fs.writeFileSync(log, '');
   },
-  packed(log) {
-    fs.writeFileSync(`${log}.1.gz`, gzipSync(fs.readFileSync(`${log}.1`)));
-    fs.utimesSync(`${log}.1.gz`, 0, Math.floor(fs.statSync(`${log}.1`).mtimeMs) / 1000 + 0.0005);
-  },
+  packed: (log) => gzipBeside(`${log}.1`),
   overwritten: (log) => overwrite(`${log}.1`, fs.statSync(`${log}.1`).size),
   padded: (log) => overwrite(`${log}.1`, 4096),
   emptied: (log) => fs.truncateSync(`${log}.1`),
