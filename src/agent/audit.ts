@@ -25,19 +25,20 @@ export function rightsOf(command: Command): Pick<Subject, 'user' | keyof Confine
 }
 
 export function auditStart(log: Log, subject: Subject): void {
-  log.runs.info({ event: 'start', ...subject }, 'started');
+  log.runs.info('started', { event: 'start', ...subject });
 }
 
 export function auditEnd(log: Log, subject: Subject, ending: Ending): void {
   const { state, status, message, stderrTail } = ending;
   const line = { event: 'end', ...subject, state, status };
-  if (isFailure(ending)) log.runs.warn({ ...line, stderr: stderrTail }, message);
-  else log.runs.info(line, message);
+  if (isFailure(ending)) log.runs.warn(message, { ...line, stderr: stderrTail });
+  else log.runs.info(message, line);
 }
 
 export function auditRefusal(log: Log, subject: Subject, stored: Buffer, reason: string): void {
-  log.access.warn(
-    { event: 'refused', ...subject, stored: stored.toString('utf8', 0, MAX_LOGGED_STORE_BYTES) },
-    reason,
-  );
+  log.access.warn(reason, {
+    event: 'refused',
+    ...subject,
+    stored: stored.toString('utf8', 0, MAX_LOGGED_STORE_BYTES),
+  });
 }

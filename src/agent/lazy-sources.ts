@@ -22,7 +22,7 @@ export class LazySources {
           this.#sources ??= new (await import('./always-on/sources.js')).AlwaysOnSources(this.options);
         if (!this.#stopped) await this.#sources?.apply(commands);
       })
-      .catch((error: unknown) => this.options.log.config.error({ err: error }, messageOf(error)));
+      .catch((error: unknown) => this.options.log.config.error(messageOf(error), { err: error }));
   }
 
   find(name: string): Source | undefined {

@@ -1,10 +1,12 @@
 import { closeSync, constants, fchmodSync, fstatSync, openSync, writeSync } from 'node:fs';
-import { pino, stdTimeFunctions, type Logger } from 'pino';
 import { messageOf } from '../model/errors.js';
 
 const { O_APPEND, O_CREAT, O_NOCTTY, O_NOFOLLOW, O_NONBLOCK, O_WRONLY } = constants;
 const STDERR = 2;
 const DEBUG_TOPICS = { runs: 'appl0', access: 'appl1', config: 'appl2' } as const;
+
+type Level = 'debug' | 'info' | 'warn' | 'error';
+type Logger = Readonly<Record<Level, (message: string, details?: object) => void>>;
 
 export interface Log extends Readonly<Record<keyof typeof DEBUG_TOPICS, Logger>> {
   /** Lines that could not be written whole, as on a full disk. */
@@ -25,10 +27,15 @@ export function openLog(path: string, debug: readonly string[]): Log {
       lostLines++;
     }
   };
-  const formatters = { level: (level: string): object => ({ level }) };
-  const root = pino({ base: null, timestamp: stdTimeFunctions.isoTime, formatters }, { write });
-  const topic = (name: string): Logger =>
-    root.child({}, { level: debug.includes(name) || debug.includes('all') ? 'debug' : 'info' });
+  const writerFor =
+    (level: Level): Logger[Level] =>
+    (msg, details) =>
+      write(`${JSON.stringify({ level, time: new Date(), ...details, msg }, spellOutErrors)}\n`);
+  const root = { info: writerFor('info'), warn: writerFor('warn'), error: writerFor('error') };
+  const topic = (name: string): Logger => ({
+    ...root,
+    debug: debug.includes(name) || debug.includes('all') ? writerFor('debug') : () => {},
+  });
 
   if (trouble) root.warn(`cannot write ${path} (${trouble}), so the log goes to stderr`);
   const known: string[] = [...Object.values(DEBUG_TOPICS), 'all'];
@@ -61,6 +68,12 @@ function openLogFile(path: string): { fd: number; trouble?: string } {
     if (fd !== undefined) closeSync(fd);
     return { fd: STDERR, trouble: messageOf(error) };
   }
+}
+
+function spellOutErrors(_key: string, value: unknown): unknown {
+  if (!(value instanceof Error)) return value;
+  const { message, stack, code } = value as NodeJS.ErrnoException;
+  return { type: value.constructor.name, message, stack, code };
 }
 
 /** JSON escapes the ASCII controls, but not the other characters that can drive or mislead a terminal. */

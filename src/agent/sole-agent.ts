@@ -68,7 +68,7 @@ function holderOf(fd: number): number {
 /** Killing the old agent loses nothing: its totals are already saved, and its watchdog ends its commands and workers. */
 async function end(pid: number, log: Log): Promise<void> {
   if (pid <= 0 || !readProcess(pid)) return;
-  log.runs.warn({ pid }, 'an earlier agent still has the state folder, and is being ended');
+  log.runs.warn('an earlier agent still has the state folder, and is being ended', { pid });
   const children = listProcesses().filter(
     ({ parent, argv }) => parent === pid && !argv.includes('pcp-pipe-watchdog'),
   );

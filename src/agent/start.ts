@@ -79,14 +79,14 @@ export async function startAgent(flags: Flags): Promise<void> {
     // A client that starts with pmcd should find every name, but all of pmcd waits with the first request.
     ready: Promise.race([loaded, isLarge]),
     onLeave: (client) => sessions.leave(client),
-    onError: (error) => log.runs.error({ err: error }, messageOf(error)),
+    onError: (error) => log.runs.error(messageOf(error), { err: error }),
     async onStop() {
       const stopped = Promise.all([stores.stopRuns(), sources.stop()]);
       ids.close();
       await withDeadline(stopped, GRACE_MS + 1000).then(
         () => log.runs.info('the agent has stopped'),
         (error: unknown) =>
-          log.runs.error({ err: error }, 'the agent has stopped, though not all commands had ended'),
+          log.runs.error('the agent has stopped, though not all commands had ended', { err: error }),
       );
     },
   });
@@ -96,6 +96,6 @@ export async function startAgent(flags: Flags): Promise<void> {
 function logLoad(log: Log, { commands, problems }: Configuration): void {
   for (const problem of problems) log.config[isError(problem) ? 'error' : 'warn'](formatProblem(problem));
   for (const { name, user, at } of commands.values())
-    log.config.debug({ command: name, user, ...at }, 'configured');
-  log.config.info({ commands: commands.size }, 'loaded the configuration');
+    log.config.debug('configured', { command: name, user, ...at });
+  log.config.info('loaded the configuration', { commands: commands.size });
 }

@@ -42,7 +42,7 @@ export class AlwaysOnSources {
   #phase: 'idle' | 'loading' | 'stopped' = 'idle';
 
   constructor(private readonly options: AlwaysOnOptions) {
-    this.#workers = new Workers((message, details) => options.log.runs.warn(details, message));
+    this.#workers = new Workers(options.log.runs.warn);
   }
 
   /** Why the metrics' ids cannot be loaded or saved. */

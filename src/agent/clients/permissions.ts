@@ -60,7 +60,7 @@ export class Permissions {
     const decision = await authorize(this.registry.configuration, identity, instance.name);
     verdict.allowed = decision.allowed;
     verdict.recheckAt = performance.now() + RECHECK_MS;
-    this.log.access.debug({ command: instance.name, caller: identity }, explainDecision(decision));
+    this.log.access.debug(explainDecision(decision), { command: instance.name, caller: identity });
     if (decision.allowed || verdict.load !== this.registry.loads) return;
     for (const run of session.unread) {
       if (run.instance !== instance || !(run.isShared || revokes(decision))) continue;

@@ -40,7 +40,7 @@ export class Sessions {
     let session = this.#sessions.get(client);
     if (!session) {
       this.#sessions.set(client, (session = new Session(client)));
-      this.log.runs.debug({ caller: client.identity }, 'a client arrived');
+      this.log.runs.debug('a client arrived', { caller: client.identity });
     }
     return session;
   }
@@ -70,7 +70,7 @@ export class Sessions {
     if (!session) return;
     this.#sessions.delete(client);
     for (const run of session.unread) run.cutOff(CLIENT_LEFT);
-    this.log.runs.debug({ caller: client.identity }, 'a client left');
+    this.log.runs.debug('a client left', { caller: client.identity });
   }
 
   /** Checks that each run is still allowed by the configuration that has just been loaded. */

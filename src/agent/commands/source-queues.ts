@@ -50,7 +50,7 @@ export class SourceQueues {
     },
     notice: ({ name, action }, message, isFailure) => {
       const instance = this.registry.find(name);
-      this.services.log.runs.warn({ command: name }, message);
+      this.services.log.runs.warn(message, { command: name });
       if (!instance || !isFailure) return;
       // Following has no exit status of its own.
       if (action.kind === 'follow') instance.countOutcome(failedToStart(message));

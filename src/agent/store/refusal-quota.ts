@@ -16,7 +16,7 @@ export class RefusalQuota {
     this.#counts.set(uid, count);
     if (count === 1) setTimeout(() => this.#counts.delete(uid), PERIOD_MS).unref();
     if (count === MAX_LOGGED + 1)
-      this.log.access.warn({ uid }, "this caller's further refusals are not logged for up to a minute");
+      this.log.access.warn("this caller's further refusals are not logged for up to a minute", { uid });
     return count <= MAX_LOGGED;
   }
 }
