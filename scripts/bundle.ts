@@ -34,13 +34,14 @@ async function bundle(options: BuildOptions): Promise<string[]> {
 }
 
 /** As modules, so that only the parts in use take memory. */
-function bundleInChunks(entryPoints: string[]): Promise<string[]> {
+function bundleInChunks(entryPoints: string[], apart: string[] = []): Promise<string[]> {
   return bundle({
     entryPoints,
     outbase: 'src',
     outdir: 'dist',
     chunkNames: 'chunks/[name]-[hash]',
     splitting: true,
+    external: [...EXTERNAL, ...apart],
   });
 }
 
@@ -82,7 +83,8 @@ rmSync(CHUNKS, { recursive: true, force: true });
 // Each program is bundled by itself. Sharing would load parts of zod that it never uses.
 const inputs = await Promise.all([
   ...Object.values(PROGRAMS).map(bundleWithCache),
-  bundleInChunks(['src/agent/main.ts']),
+  bundleInChunks(['src/agent/main.ts'], ['./check-only.js']),
+  bundleInChunks(['src/agent/check-only.ts']),
   bundleInChunks(LIBRARIES.map((name) => `src/${name}/index.ts`)),
 ]);
 const inlined = new Set(

@@ -1,21 +1,14 @@
 import { setFlagsFromString } from 'node:v8';
 import { messageOf } from '../model/errors.js';
 import { printable } from '../model/text.js';
+import { OPTIMISE_LATER } from '../os/programs.js';
 import { flagParser, type Flags } from './flags.js';
 
 const flags = flagParser().parse().opts<Flags>();
 
-async function check(path: string | undefined): Promise<void> {
-  const { checkConfiguration } = await import('../config/check.js');
-  const { formatProblem, isError } = await import('../config/problem.js');
-  const { problems } = await checkConfiguration(path);
-  for (const problem of problems) console.error(formatProblem(problem));
-  process.exitCode = problems.some(isError) ? 1 : 0;
-}
-
 async function serve(): Promise<void> {
   // Loading modules would wake V8's optimiser for Node's own loader, which costs 4 MiB before there is any work.
-  setFlagsFromString('--no-opt');
+  for (const flag of ['--no-opt', ...OPTIMISE_LATER]) setFlagsFromString(flag);
   await (await import('./start.js')).startAgent(flags);
   // With room for a whole reply in the pipe to pmcd, the two need not take turns for every 64 KiB of it.
   const { LARGEST_PIPE_BYTES, resizePipe } = await import('../os/descriptors.js');
@@ -24,7 +17,7 @@ async function serve(): Promise<void> {
 }
 
 try {
-  if (flags.check) await check(flags.config);
+  if (flags.check) await (await import('./check-only.js')).checkOnly(flags.config);
   else await serve();
 } catch (error) {
   console.error(`pmdapipe: ${printable(messageOf(error))}`);

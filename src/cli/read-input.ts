@@ -2,10 +2,12 @@ import { createReadStream, readSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { addAbortSignal, pipeline } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import type { Input } from '../extract/input.js';
 import { LineSplitter } from '../lines/splitter.js';
 import { errnoOf, messageOf, pmErrStr } from '../model/errors.js';
 import { printable } from '../model/text.js';
+import { OPTIMISE_LATER } from '../os/programs.js';
 
 /** Large, as each turn of work has a fixed cost. */
 const CHUNK_BYTES = 1024 * 1024;
@@ -44,6 +46,7 @@ export async function readInput(
   input: Input,
   { signal, afterWork }: ReadOptions,
 ): Promise<void> {
+  for (const flag of OPTIMISE_LATER) setFlagsFromString(flag);
   const drain = (): void => {
     for (let more = true; more; afterWork?.()) more = input.work();
   };

@@ -4,13 +4,11 @@ import { PACKAGE_ROOT } from './package-info.js';
 export const PARSER_HEAP_MIB = 384;
 const WORKER_HEAP_MIB = 512;
 
-/**
- * Waking threads for each small collection, and optimising what runs once for a thousand lines, cost more than they save.
- * V8 renames such flags, and Node will not start with one that it does not know, so only Node 20 gets them.
- */
-const WORKER_TUNING = process.version.startsWith('v20.')
-  ? ['--single-threaded-gc', '--interrupt-budget=400000']
-  : [];
+/** V8 renames its tuning flags, and Node will not start with one that it does not know. */
+const onNode20 = (flag: string): string[] => (process.version.startsWith('v20.') ? [flag] : []);
+
+/** Optimising what runs once for a thousand lines costs more than it saves. */
+export const OPTIMISE_LATER = onNode20('--interrupt-budget=400000');
 
 const program = (name: string, ...flags: string[]): { name: string; path: string; flags: string[] } => ({
   name,
@@ -26,6 +24,8 @@ export const PROGRAMS = {
     'sources/worker/main',
     `--max-old-space-size=${WORKER_HEAP_MIB}`,
     '--max-semi-space-size=4',
-    ...WORKER_TUNING,
+    // Waking threads for each small collection costs more than it saves.
+    ...onNode20('--single-threaded-gc'),
+    ...OPTIMISE_LATER,
   ),
 };
