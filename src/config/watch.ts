@@ -7,7 +7,7 @@ import { ParseCache } from './parse-cache.js';
 import { NOTHING_LOADED, reload } from './reload.js';
 import { readableFiles, rootsFor, scanFiles, type Scan, type ScanOptions } from './scan.js';
 
-const POLL_MS = 500;
+const POLL_MS = 1000;
 const SETTLE_MS = 200;
 const SETTLE_TRIES = 3;
 /** How long a load waits for a YAML file, so that files which change together take effect together. */

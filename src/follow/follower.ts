@@ -6,7 +6,7 @@ import { FileSet, type FileSetOptions } from './file-set.js';
 import { SETTLE_MS } from './folder.js';
 import type { LogFile } from './log-file.js';
 import type { Host, Reader, Standing } from './sink.js';
-import { onTick, type Appearance } from './ticks.js';
+import { appearanceWith, onTick, type Appearance } from './ticks.js';
 
 const TIMING = {
   /** Between looks at the followed names. Open files are watched as well, where the kernel can. */
@@ -17,6 +17,8 @@ const TIMING = {
   gatherMs: 20,
   /** It grows to this while the file stays busy and nobody waits for its lines. A truncation can lose as much. */
   longestGatherMs: 100,
+  /** After such a silence, no more lines are expected behind the new ones, so the file is watched again at once. */
+  quietMs: 500,
   /** How long a file that lost its name may be quiet, since writers go on with it until told to reopen. */
   renamedMs: 60_000,
   /** Shorter, as an open descriptor keeps a removed file's space. */
@@ -109,7 +111,16 @@ export class Follower implements Reader {
 
   /** Asks for a scan unless it would find nothing new, which this tells for a fraction of the cost. */
   #look(appearanceOf: Appearance): void {
-    const appearance = this.#files.consulted.map(appearanceOf).join();
+    // A file whose last change was a write that has been read looks the same at any size.
+    const read = new Map<string, string | undefined>();
+    for (const file of this.#files.open.values()) {
+      const [{ idle }, { inode }] = [this.#watchOf(file), file.checkpoint];
+      if (idle) read.set(appearanceWith(inode, idle.size, idle.mtime), inode);
+    }
+    const appearance = this.#files.consulted
+      .map(appearanceOf)
+      .map((own) => read.get(own) ?? own)
+      .join();
     const now = performance.now();
     if (appearance === this.#appearance) this.#calmAt = now;
     else this.#scansOwed = SCANS_AFTER_CHANGE;
@@ -155,11 +166,15 @@ export class Follower implements Reader {
       if (outcome === 'nothing') await this.#reachEnd(file);
       if (outcome !== 'read') return outcome === 'nothing';
       const watch = this.#watchOf(file);
+      const wasQuiet = performance.now() - watch.readAt >= this.#timing.quietMs;
       watch.readAt = watch.activeAt = performance.now();
       if (file.unreadBytes === 0) watch.caughtUpAt = watch.readAt;
       this.#files.noteRead(file);
       left -= before - file.unreadBytes;
-      if (left <= 0 && !file.isPacked) return true;
+      if (left <= 0 && !file.isPacked) {
+        if (wasQuiet && file.unreadBytes === 0) await this.#reachEnd(file);
+        return true;
+      }
       await this.host.turn();
       await this.#scanIfDue();
     }

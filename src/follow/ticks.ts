@@ -3,6 +3,10 @@ import { statSync } from 'node:fs';
 /** A text that changes whenever the file or folder does. */
 export type Appearance = (path: string) => string;
 
+/** `changedAt` is in whole ms since the epoch. */
+export const appearanceWith = (inode: unknown, size: number, changedAt: number): string =>
+  `${String(inode)} ${size} ${changedAt}`;
+
 const tickers = new Map<number, { timer: NodeJS.Timeout; listeners: Set<(of: Appearance) => void> }>();
 
 /** Calls back every `ms` until the result is called. Listeners share a timer, as waking is most of their cost. */
@@ -28,7 +32,7 @@ export function onTick(ms: number, listener: (of: Appearance) => void): () => vo
 function appearanceOf(path: string): string {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
-    return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : '';
+    return stats ? appearanceWith(stats.ino, stats.size, Math.floor(stats.ctimeMs)) : '';
   } catch {
     return '';
   }

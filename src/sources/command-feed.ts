@@ -12,6 +12,8 @@ import { accountOf } from './supervisor.js';
 
 /** The wall clock may be set, or the machine suspended, while a timer runs. */
 const LONGEST_SLEEP_MS = 60_000;
+/** Pausing a command costs more than such a chunk does. */
+const SMALL_CHUNK_BYTES = 4096;
 /** Warning and critical. */
 const NAGIOS_VERDICTS = [1, 2];
 
@@ -108,7 +110,7 @@ export class CommandFeed implements Feed {
     let hasTurn = true;
     const resume = (): void => void (hasTurn && !job.isBehind && running?.resume());
     job.onProgress = resume;
-    // One chunk for each turn, so that a flood holds up nothing else.
+    // One large chunk for each turn, so that a flood holds up nothing else.
     const yieldTurn = async (): Promise<void> => {
       hasTurn = false;
       running?.pause();
@@ -123,7 +125,7 @@ export class CommandFeed implements Feed {
       const onOutput: ProcessRequest['onOutput'] = (bytes, stream) => {
         if (stream === 'stdout') activity.noteStdout(bytes);
         splitters[stream].push(bytes);
-        if (hasTurn) void yieldTurn();
+        if (hasTurn && (bytes.length >= SMALL_CHUNK_BYTES || job.isBehind)) void yieldTurn();
       };
       const started = startProcess({ ...launch, command, onOutput, onEnd });
       running = 'pid' in started ? started : undefined;

@@ -7,6 +7,7 @@ import type { Account } from '../os/accounts.js';
 import { LARGEST_PIPE_BYTES, openPipe, resizePipe } from '../os/descriptors.js';
 import { PACKAGE_ROOT } from '../os/package-info.js';
 import { PROGRAMS } from '../os/programs.js';
+import { CHUNK_BYTES, readPipe } from '../os/read-pipe.js';
 import { signalGroup, type Exit, type Program } from '../os/spawn.js';
 import { nextTurn } from '../os/turns.js';
 import { endingOf } from '../process/ending.js';
@@ -20,8 +21,10 @@ import { HEARTBEAT_MS, MAX_REPORT_BYTES, report, type Commit, type Order } from 
 const MAX_WAITING_BYTES = 8 * 2 ** 20;
 const STDERR_BYTES = 4096;
 
-/** In heartbeats. A worker that is starting, or that waits for a processor, gets longer. */
-const [SILENT_BEATS, PATIENT_BEATS] = [3, 10];
+/** Each report puts off the next check, so the agent never wakes for one while the worker is well. */
+const BEAT_MS = HEARTBEAT_MS + 500;
+/** A worker that is starting, or that waits for a processor, gets longer. */
+const [SILENT_BEATS, PATIENT_BEATS] = [2, 6];
 /** In hundredths of a second, beyond those beats. No turn takes this long unless it cannot be interrupted. */
 const RUNAWAY_TICKS = 300;
 
@@ -43,12 +46,13 @@ export class WorkerProcess {
   readonly #group: ProcessGroup;
   readonly #orders: Socket;
   readonly #reports: Socket;
+  readonly #decoder = new FrameDecoder(MAX_REPORT_BYTES);
   readonly #breadcrumb: number;
   readonly #pulse: NodeJS.Timeout;
   #announce: ((failure: WorkerFailure) => void) | undefined;
   #isReaped = false;
   #silence = { beats: 0, ticks: Infinity };
-  #isHeldBack = false;
+  #waitingBytes = 0;
 
   /** `onCommit` throws or rejects for one that makes no sense, and settles when it has been applied. Throws if it cannot launch. */
   constructor(
@@ -78,10 +82,13 @@ export class WorkerProcess {
     }
     for (const fd of [stdin.readFd, stdout.writeFd, stderr.writeFd]) closeSync(fd);
     this.#orders = new Socket({ fd: stdin.writeFd, readable: false }).on('error', () => {});
-    this.#reports = new Socket({ fd: stdout.readFd, writable: false });
+    const refuse = (error: unknown): void => this.#refuse(error);
+    this.#reports = readPipe(stdout.readFd, (chunk) => void this.#hear(chunk).catch(refuse)).on(
+      'error',
+      refuse,
+    );
     this.failure = new Promise((resolve) => (this.#announce = resolve));
-    this.#pulse = setInterval(() => this.#checkPulse(), HEARTBEAT_MS);
-    this.#listen().catch((error: unknown) => this.#refuse(error));
+    this.#pulse = setInterval(() => this.#checkPulse(), BEAT_MS);
     const lastWords = startOf(new Socket({ fd: stderr.readFd, writable: false }));
     this.gone = exited.then(async (exit) => {
       this.#isReaped = true;
@@ -95,7 +102,11 @@ export class WorkerProcess {
   }
 
   send(order: Order, attached?: readonly Buffer[]): void {
-    if (this.#announce) for (const part of encodeFrame(order, attached)) this.#orders.write(part);
+    if (!this.#announce) return;
+    // In one write, so that the worker wakes once.
+    this.#orders.cork();
+    for (const part of encodeFrame(order, attached)) this.#orders.write(part);
+    this.#orders.uncork();
   }
 
   /** Nothing is lost by it: a worker keeps nothing that cannot be had again. */
@@ -103,27 +114,28 @@ export class WorkerProcess {
     this.#fail({ message });
   }
 
-  async #listen(): Promise<void> {
-    const decoder = new FrameDecoder(MAX_REPORT_BYTES);
-    let waitingBytes = 0;
-    for await (const chunk of this.#reports) {
-      for (const { message, bytes, size } of decoder.take(chunk as Buffer)) {
-        waitingBytes += size;
-        const applied = this.#take(message, bytes)
-          .catch((error: unknown) => this.#refuse(error, (message as { task?: unknown } | null)?.task))
-          .then(() => (waitingBytes -= size));
-        this.#isHeldBack = true;
-        await (waitingBytes > MAX_WAITING_BYTES ? applied : nextTurn());
-        this.#isHeldBack = false;
-      }
+  /** Each report takes a turn of the loop, except one that comes alone. */
+  async #hear(chunk: Buffer): Promise<void> {
+    for (const { message, bytes, size } of this.#decoder.take(chunk)) {
+      this.#waitingBytes += size;
+      const applied = this.#take(message, bytes)
+        .catch((error: unknown) => this.#refuse(error, (message as { task?: unknown } | null)?.task))
+        .then(() => (this.#waitingBytes -= size));
+      const isBehind = this.#waitingBytes > MAX_WAITING_BYTES;
+      if (!isBehind && size === chunk.length && size < CHUNK_BYTES) continue;
+      this.#reports.pause();
+      await (isBehind ? applied : nextTurn());
     }
+    if (this.#reports.isPaused()) this.#reports.resume();
   }
 
   async #take(message: unknown, bytes: Buffer): Promise<void> {
     const checked = parseShape(report, message, 'a report is malformed');
     this.hasSpoken = true;
+    if (!this.#announce) return;
     this.#silence = { beats: 0, ticks: Infinity };
-    if (checked.type === 'commit' && this.#announce) await this.onCommit(checked, bytes);
+    this.#pulse.refresh();
+    if (checked.type === 'commit') await this.onCommit(checked, bytes);
   }
 
   /** `task` is the one that the report claims to be of. */
@@ -138,7 +150,7 @@ export class WorkerProcess {
 
   /** It counts beats rather than time, so that a pause of the agent itself is not held against the worker. */
   #checkPulse(): void {
-    if (this.#isHeldBack || ++this.#silence.beats < SILENT_BEATS) return;
+    if (this.#reports.isPaused() || ++this.#silence.beats < SILENT_BEATS) return;
     const { state, ticks } = schedulingOf(this.#group.pid);
     const { beats } = this.#silence;
     this.#silence.ticks = Math.min(this.#silence.ticks, ticks);

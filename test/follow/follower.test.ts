@@ -7,6 +7,7 @@ import { MAX_LINE_BYTES } from '../../src/lines/splitter.js';
 import { FileSet } from '../../src/follow/file-set.js';
 import { MAX_FOLLOWED_FILES } from '../../src/follow/finder.js';
 import { MAX_LISTED_NAMES } from '../../src/follow/folder.js';
+import { LogFile } from '../../src/follow/log-file.js';
 import { MAX_REMEMBERED_FILES } from '../../src/follow/rotation.js';
 import { MAX_NEW_ROTATIONS } from '../../src/follow/survey.js';
 import { Rest } from '../../src/os/rest.js';
@@ -764,6 +765,29 @@ test.each(['app.log', '*.log'])(
     }
   },
 );
+
+test('a quiet log is read once for each line, and its growth causes no scan', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => vi.useRealTimers());
+  const log = logWith('old\n');
+  const tail = await follow(log, { timing: { scanMs: 12_345, calmLooks: Infinity, quietMs: 0 } });
+  let scans;
+  const scansSinceLastLook = () => (vi.advanceTimersByTime(12_345), -scans + (scans = tail.scans()));
+  const untilCalm = () => expect.poll(scansSinceLastLook, { interval: 100 }).toBe(0);
+  append(log, 'first\n');
+  await expect.poll(tail.lines).toHaveLength(1);
+  await untilCalm();
+
+  const [before, reads] = [tail.scans(), vi.spyOn(LogFile.prototype, 'read')];
+  onTestFinished(() => reads.mockRestore());
+  for (const count of [2, 3, 4]) {
+    append(log, 'line\n');
+    await expect.poll(tail.lines).toHaveLength(count);
+    vi.advanceTimersByTime(12_345);
+  }
+  await untilCalm();
+  expect([tail.scans() - before, reads.mock.calls.length]).toEqual([0, 3]);
+});
 
 test('absence is told once each time, but not while a rotated file is still read', async () => {
   const log = logWith();

@@ -21,7 +21,7 @@ export async function follow(pattern, { timing, receive, onTurn, isWatched, ...o
     {
       patterns: [pattern].flat(),
       from: 'end',
-      timing: { scanMs: 10, gatherMs: 1, longestGatherMs: 4, calmLooks: 0, ...timing },
+      timing: { scanMs: 10, gatherMs: 1, longestGatherMs: 4, quietMs: 8, calmLooks: 0, ...timing },
       ...options,
     },
     {

@@ -1,12 +1,13 @@
 // A worker reads and parses one user's sources for the agent. Orders come on stdin, and reports go to stdout.
 // Nothing is loaded after `confine`, as the user may not be able to read it.
-import { Socket } from 'node:net';
+import { readPipe } from '../../os/read-pipe.js';
 import { confine, type Ids } from './confine.js';
 import { FollowTask } from './follow-task.js';
 import { FrameDecoder } from './frames.js';
 import { OutputTask } from './output-task.js';
-import { HEARTBEAT_MS, type Order } from './protocol.js';
-import { sendReport, type Task } from './task.js';
+import type { Order } from './protocol.js';
+import { sendReport } from './reports.js';
+import type { Task } from './task.js';
 
 confine(JSON.parse(process.argv[2] ?? '') as Ids | null);
 
@@ -25,11 +26,8 @@ function obey(order: Order, bytes: Buffer): void {
 }
 
 const decoder = new FrameDecoder(Infinity);
-new Socket({ fd: 0, writable: false })
-  .on('data', (chunk) => {
-    for (const { message, bytes } of decoder.take(chunk)) obey(message as Order, bytes);
-  })
-  .on('close', () => process.kill(process.pid, 'SIGKILL'));
+readPipe(0, (chunk) => {
+  for (const { message, bytes } of decoder.take(chunk)) obey(message as Order, bytes);
+}).on('close', () => process.kill(process.pid, 'SIGKILL'));
 
 sendReport({ type: 'alive' });
-setInterval(() => sendReport({ type: 'alive' }), HEARTBEAT_MS);

@@ -23,7 +23,7 @@ import type { Passage } from './breadcrumb.js';
 import { encodedDelta } from './delta-codec.js';
 
 /** A worker reports at least this often. */
-export const HEARTBEAT_MS = 2000;
+export const HEARTBEAT_MS = 3000;
 /** Between the commits of a busy source, since each wakes the agent and is written to disk. */
 export const COMMIT_MS = 200;
 export const MAX_REPORT_BYTES = 32 * 2 ** 20;

@@ -1,4 +1,3 @@
-import { writeFileSync } from 'node:fs';
 import { Diagnosis } from '../../extract/diagnosis.js';
 import type { Pace } from '../../extract/input.js';
 import { Parser } from '../../extract/parser.js';
@@ -8,19 +7,9 @@ import { threadCpuMs } from '../../os/thread-time.js';
 import type { Delta } from '../../series/delta.js';
 import { leaveBreadcrumb, type Passage } from './breadcrumb.js';
 import { MAX_CHANGES, deltaCodec, type DeltaCodec } from './delta-codec.js';
-import { encodeFrame } from './frames.js';
-import {
-  COMMIT_MS,
-  MAX_NOTICES,
-  MAX_REPORT_BYTES,
-  type Commit,
-  type Order,
-  type Report,
-} from './protocol.js';
+import { COMMIT_MS, MAX_NOTICES, type Commit, type Order } from './protocol.js';
+import { TOO_LARGE, sendReport } from './reports.js';
 
-const STDOUT = 1;
-/** The agent would only refuse it again and again. A crash leads to the record that is to blame. */
-const TOO_LARGE = 'a commit is too large';
 const MAX_NOTICE_LENGTH = 8192;
 
 export type StartOrder = Extract<Order, { type: 'start' }>;
@@ -33,13 +22,6 @@ export interface Progress extends Partial<
 }
 
 class Stopped extends Error {}
-
-/** It blocks while the agent is behind. */
-export function sendReport(report: Report, attached?: readonly Buffer[]): void {
-  const parts = encodeFrame(report, attached);
-  if (parts.reduce((size, { length }) => size + length, 0) > MAX_REPORT_BYTES) throw new Error(TOO_LARGE);
-  for (const part of parts) writeFileSync(STDOUT, part);
-}
 
 let turnsTaken = 0;
 
