@@ -1,17 +1,20 @@
 import { valuesOf } from '../model/series-key.js';
 import type { Change, DeltaBuilder } from '../series/delta.js';
-import { textAt, type FieldPlace, type Fields } from './fields/fields.js';
+import { textAt, type FieldPlace, type Fields, type Scalars } from './fields/fields.js';
 
 const SLOTS = 1024;
 
+/** One label's value, after those of the labels before it. */
 interface Guess {
-  readonly values: readonly string[];
-  readonly change: Change;
+  readonly text: string;
+  readonly before: Guess | undefined;
+  /** Set for the last label. */
+  change: Change | undefined;
 }
 
 /** Finds a row's series among those met lately, which costs far less than joining a series key. */
 export class LabelReader {
-  /** By a weak hash of the values. */
+  /** Each label has its own slots. */
   readonly #guesses: (Guess | undefined)[];
   /** Of a metric without labels. */
   #only: Change | undefined;
@@ -21,53 +24,63 @@ export class LabelReader {
     private readonly metric: number,
     private readonly delta: DeltaBuilder,
   ) {
-    this.#guesses = new Array<undefined>(places.length > 0 ? SLOTS : 0).fill(undefined);
+    this.#guesses = new Array<undefined>(places.length * SLOTS).fill(undefined);
   }
 
   /** Undefined if the row lacks one of the labels. */
-  changeFor(format: Fields, command: Fields, metric: Fields): Change | undefined {
-    const only = this.#only;
-    return only && !only.isSpent ? only : this.#guess(format, command, metric);
+  changeFor(format: Scalars, command: Fields, metric: Fields): Change | undefined {
+    const change = this.#only ?? this.#guess(format, command, metric);
+    return change && !change.isSpent ? change : this.#lookUp(format, command, metric);
   }
 
-  #guess(format: Fields, command: Fields, metric: Fields): Change | undefined {
+  #guess(format: Scalars, command: Fields, metric: Fields): Change | undefined {
     const { places } = this;
-    let slot = 0;
-    for (let index = 0; index < places.length; index++) {
+    let before: Guess | undefined;
+    for (let index = 0, slot = 0; index < places.length; index++) {
       const text = textAt(places[index] as FieldPlace, format, command, metric);
       if (text === undefined) return undefined;
-      slot = (slot * 31 + hashOf(text)) & (SLOTS - 1);
+      const guess = this.#guesses[index * SLOTS + (slot = slotAfter(slot, text))];
+      if (!guess || guess.before !== before || guess.text !== text) return undefined;
+      before = guess;
     }
-    const guess = this.#guesses[slot];
-    if (guess && !guess.change.isSpent) {
-      let same = 0;
-      while (
-        same < places.length &&
-        textAt(places[same] as FieldPlace, format, command, metric) === guess.values[same]
-      )
-        same++;
-      if (same === places.length) return guess.change;
-    }
-    return this.#lookUp(slot, format, command, metric);
+    return before?.change;
   }
 
-  #lookUp(slot: number, format: Fields, command: Fields, metric: Fields): Change {
-    const texts = this.places.map((place) => textAt(place, format, command, metric) as string);
+  #lookUp(format: Scalars, command: Fields, metric: Fields): Change | undefined {
+    const texts: string[] = [];
+    for (const place of this.places) {
+      const text = textAt(place, format, command, metric);
+      if (text === undefined) return undefined;
+      texts.push(text);
+    }
     const change = this.delta.changeFor(this.metric, texts);
     if (texts.length === 0) this.#only = change;
     // The texts are slices of a whole batch of lines, which they would keep alive. The key is a copy.
-    else if (change.key !== null)
-      this.#guesses[slot] = { values: valuesOf(change.key, texts.length), change };
+    else if (change.key !== null) this.#note(valuesOf(change.key, texts.length), change);
     return change;
   }
 
+  #note(texts: readonly string[], change: Change): void {
+    let before: Guess | undefined;
+    for (let index = 0, slot = 0; index < texts.length; index++) {
+      const text = texts[index] as string;
+      const at = index * SLOTS + (slot = slotAfter(slot, text));
+      const known = this.#guesses[at];
+      const isKnown = known && known.before === before && known.text === text;
+      before = this.#guesses[at] = isKnown ? known : { text, before, change: undefined };
+    }
+    if (before) before.change = change;
+  }
+
   /** The position of the first label that the row lacks. */
-  missingIn(format: Fields, command: Fields, metric: Fields): number {
+  missingIn(format: Scalars, command: Fields, metric: Fields): number {
     return this.places.findIndex((place) => textAt(place, format, command, metric) === undefined);
   }
 }
 
 /** The length and both ends tell most methods, statuses and device names apart. */
-function hashOf(text: string): number {
-  return text.length === 0 ? 0 : text.length + text.charCodeAt(0) * 67 + text.charCodeAt(text.length - 1) * 5;
+function slotAfter(slot: number, text: string): number {
+  const hash =
+    text.length === 0 ? 0 : text.length + text.charCodeAt(0) * 67 + text.charCodeAt(text.length - 1) * 5;
+  return (slot * 31 + hash) & (SLOTS - 1);
 }

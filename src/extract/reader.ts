@@ -1,7 +1,7 @@
 import type { DeltaBuilder } from '../series/delta.js';
-import { textAt, type FieldPlace, type Fields } from './fields/fields.js';
+import { textAt, type FieldPlace, type Fields, type Scalars } from './fields/fields.js';
 import { compileMatcher, type Matcher } from './fields/pattern.js';
-import { NOTHING, columnsOf, formatParser, formatWalker, type FormatParser } from './formats/format.js';
+import { NOTHING, columnsOf, formatWalker, scalarParser, type FormatParser } from './formats/format.js';
 import { IS_HEADER, type TableState, type TableWalker } from './formats/table.js';
 import { templateMatcher } from './formats/template.js';
 import { headerWarning, widthWatcher } from './formats/table-warnings.js';
@@ -35,7 +35,7 @@ export class RecordReader {
   readonly #rows: CommandRows | undefined;
   readonly #rules: readonly Rule[];
   readonly #time: FieldPlace | undefined;
-  readonly #parse: FormatParser;
+  readonly #parse: FormatParser<Scalars>;
   readonly #watchWidth: ReturnType<typeof widthWatcher>;
   readonly #undecodable: string;
 
@@ -60,7 +60,7 @@ export class RecordReader {
       ([name, metric], at) => new Rule(name, metric, at, delta, rows ?? locate),
     );
     this.#time = spec.time && locate(spec.time.field);
-    this.#parse = formatParser(spec, wanted);
+    this.#parse = scalarParser(spec, wanted);
     this.#watchWidth = widthWatcher(spec);
     this.#undecodable = `some bytes are not ${spec.encoding ?? 'UTF-8'}; name the right encoding, such as encoding: latin1`;
   }
@@ -147,7 +147,7 @@ export class RecordReader {
     );
   }
 
-  #feed(text: string, fields: Fields, groups: Fields, slice: Slice): void {
+  #feed(text: string, fields: Scalars, groups: Fields, slice: Slice): void {
     for (let metric = 0; metric < this.#rules.length; metric++) {
       (this.#rules[metric] as Rule).observe(text, fields, groups, slice);
     }

@@ -2,8 +2,8 @@ import type { Amount } from '../series/amount.js';
 import type { DeltaBuilder } from '../series/delta.js';
 import { kindOf } from '../series/kinds/index.js';
 import { labelFields, type MetricSpec } from '../series/metric-spec.js';
-import { textAt, type FieldPlace, type Fields } from './fields/fields.js';
-import { amountParser } from './fields/numbers.js';
+import { scalarAt, textAt, type FieldPlace, type Fields, type Scalars } from './fields/fields.js';
+import { amountParser, scalerFor } from './fields/numbers.js';
 import { compileCondition, compileMatcher, type Matcher } from './fields/pattern.js';
 import { NOTHING } from './formats/format.js';
 import { LabelReader } from './labels.js';
@@ -37,6 +37,8 @@ export class Rule {
   readonly #value: FieldPlace | undefined;
   readonly #lacksValue: string;
   readonly #parse: (text: string) => Amount | undefined;
+  /** Gives what `#parse` would for the number's text. */
+  readonly #convert: (value: number) => Amount | undefined;
 
   constructor(
     name: string,
@@ -77,11 +79,14 @@ export class Rule {
     this.#lacksLabel = labels.map(lacks);
     this.#value = spec.value === undefined ? undefined : locate(spec.value);
     this.#lacksValue = lacks(spec.value ?? '');
-    this.#parse = kindOf(spec).amountOf ?? amountParser(spec);
+    const { amountOf } = kindOf(spec);
+    this.#parse = amountOf ?? amountParser(spec);
+    this.#convert =
+      amountOf || spec.integer ? (value) => this.#parse(String(value)) : (scalerFor(spec.scale) ?? Number);
   }
 
   /** Notes in the slice what the row gives, or why it gives nothing. */
-  observe(text: string, fields: Fields, groups: Fields, slice: Slice): void {
+  observe(text: string, fields: Scalars, groups: Fields, slice: Slice): void {
     const own = this.#regex ? this.#regex.exec(text) : groups;
     if (!own) slice.miss(this.metric, 'the record does not fit its match');
     else if (this.#rows) this.#observeEach(this.#rows, own, slice);
@@ -93,7 +98,7 @@ export class Rule {
     rows.run(() => this.#observeRow(NOTHING, NOTHING, NOTHING, slice));
   }
 
-  #observeRow(fields: Fields, groups: Fields, own: Fields, slice: Slice): void {
+  #observeRow(fields: Scalars, groups: Fields, own: Fields, slice: Slice): void {
     const { metric } = this;
     const miss = this.#conditions.length > 0 ? this.#unmetCondition(fields, groups, own) : undefined;
     if (miss !== undefined) return slice.miss(metric, miss);
@@ -103,14 +108,14 @@ export class Rule {
       return slice.miss(metric, this.#lacksLabel[this.#labels.missingIn(fields, groups, own)] as string);
 
     if (!this.#value) return slice.observe(change, 1);
-    const text = textAt(this.#value, fields, groups, own);
-    if (text === undefined) return slice.miss(metric, this.#lacksValue);
-    const amount = this.#parse(text);
-    if (amount === undefined) slice.skip(metric, text);
+    const given = scalarAt(this.#value, fields, groups, own);
+    if (given === undefined) return slice.miss(metric, this.#lacksValue);
+    const amount = typeof given === 'string' ? this.#parse(given) : this.#convert(given);
+    if (amount === undefined) slice.skip(metric, String(given));
     else slice.observe(change, amount);
   }
 
-  #unmetCondition(fields: Fields, groups: Fields, own: Fields): string | undefined {
+  #unmetCondition(fields: Scalars, groups: Fields, own: Fields): string | undefined {
     for (const { field, regex, wanted, miss, lack } of this.#conditions) {
       const text = textAt(field, fields, groups, own);
       if ((text !== undefined && regex.test(text)) !== wanted) return text === undefined ? lack : miss;

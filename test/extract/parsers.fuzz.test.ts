@@ -37,7 +37,41 @@ test('columns give back the words that were written', () => {
 test('a JSON integer keeps its digits, whatever lies around it', () => {
   fc.assert(
     fc.property(fc.json(), fc.bigInt(), (other, n) => {
-      expect(jsonParser(['n'])(`{"other":${other},"n":${n}}`)).toEqual([String(n)]);
+      expect(jsonParser(['n'])(`{"other":${other},"n":${n}}`).map(String)).toEqual([String(n)]);
+    }),
+  );
+});
+
+test.each([
+  { type: 'sum' },
+  { type: 'sum', integer: true },
+  { type: 'gauge', scale: 0.001, unit: 'sec' },
+  { type: 'gauge', scale: 1e300, unit: 'byte' },
+  { type: 'counter' },
+  { type: 'histogram', buckets: [0, 0.5] },
+  { type: 'distinct' },
+])('a JSON number counts as its text would: %j', (metric) => {
+  const spec = { format: 'json', metrics: { m: { ...metric, value: 'n', by: { n: 'n' } } } };
+  const safe = { min: -Number.MAX_SAFE_INTEGER, max: Number.MAX_SAFE_INTEGER, noNaN: true };
+  const written = fc.oneof(fc.double(safe), fc.integer(), fc.constantFrom('-0', '1.50', '1E2', '2e-7'));
+  const outcome = (value) => {
+    const extractor = extract(spec, `{"n":${value}}\n`);
+    return [totals(extractor), extractor.counts];
+  };
+  fc.assert(fc.property(written, (n) => void expect(outcome(n)).toEqual(outcome(`"${Number(n)}"`))));
+});
+
+test('labels that share their length and ends are told apart', () => {
+  const label = fc.constantFrom('', 'a-z', 'a+z', 'a=z', 'az');
+  fc.assert(
+    fc.property(fc.array(fc.tuple(label, label, label), { size: 'medium' }), (rows) => {
+      const metrics = { m: { type: 'count', by: { a: '0', b: '1', c: '2' } } };
+      const { m } = totals(
+        extract({ format: 'json', metrics }, rows.map((row) => JSON.stringify(row)).join('\n')),
+      );
+      const expected = {};
+      for (const name of rows.map(instanceName)) expected[name] = (expected[name] ?? 0) + 1;
+      expect(m).toEqual(expected);
     }),
   );
 });

@@ -1,5 +1,5 @@
 // For each format: the layout of the lines that are like one which its plain parser has just accepted.
-import type { FieldParser } from '../fields/fields.js';
+import type { Scalars } from '../fields/fields.js';
 import { separatorOf, splitCells } from '../formats/csv.js';
 import { jsonParser, parseDocument } from '../formats/json.js';
 import { logfmtParser } from '../formats/logfmt.js';
@@ -87,7 +87,7 @@ function logfmtLayout(line: string): Layout | undefined {
 function layoutAround(
   line: string,
   values: readonly Value[],
-  parserFor: (wanted: string[]) => FieldParser,
+  parserFor: (wanted: string[]) => (line: string) => Scalars | undefined,
 ): Layout | undefined {
   const opening = line.slice(0, values[0]?.start);
   const pieces = values.map(({ shape, stop, banned, end }, at) => ({
@@ -102,7 +102,7 @@ function layoutAround(
   const probe = opening + marks.join('');
   const placeOf = (field: string): number => {
     const text = parserFor([field])(probe)?.[0];
-    return text === undefined ? -1 : Number(/^#(\d+)$/.exec(text)?.[1]);
+    return text === undefined ? -1 : Number(/^#(\d+)$/.exec(String(text))?.[1]);
   };
   return layoutOf(opening, pieces, cached(placeOf));
 }

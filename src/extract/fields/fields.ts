@@ -1,6 +1,9 @@
 /** The text of each wanted field, by its position in the list that the parser was made for. */
 export type Fields = readonly (string | undefined)[];
 
+/** The same, but a number in JSON stays one: making text of it, only to parse that again, is slow. */
+export type Scalars = readonly (string | number | undefined)[];
+
 /** Gives undefined for a line that is not in its format. */
 export type FieldParser = (line: string) => Fields | undefined;
 
@@ -19,15 +22,25 @@ export interface FieldPlace {
   readonly field?: Field;
 }
 
-export function textAt(
+export function scalarAt(
   place: FieldPlace,
-  format: Fields,
+  format: Scalars,
   command: Fields,
   metric: Fields,
-): string | undefined {
+): Scalars[number] {
   const { from, index } = place;
   if (from === 'command') return command[index];
   return from === 'format' ? format[index] : from === 'metric' ? metric[index] : place.field?.text();
+}
+
+export function textAt(
+  place: FieldPlace,
+  format: Scalars,
+  command: Fields,
+  metric: Fields,
+): string | undefined {
+  const scalar = scalarAt(place, format, command, metric);
+  return typeof scalar === 'number' ? String(scalar) : scalar;
 }
 
 export function isBlank(code: number): boolean {

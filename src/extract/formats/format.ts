@@ -1,4 +1,4 @@
-import type { Fields } from '../fields/fields.js';
+import type { Fields, Scalars } from '../fields/fields.js';
 import type { ExtractionSpec } from '../spec/spec.js';
 import { csvParser, csvWalker } from './csv.js';
 import { jsonParser } from './json.js';
@@ -10,14 +10,17 @@ export const NOT_JSON = 'it is not a JSON object or array';
 export const NOTHING: readonly never[] = [];
 
 /** Gives the wanted fields, or why the text is not in the format. */
-export type FormatParser = (text: string, table: TableState) => Fields | string;
+export type FormatParser<Found = Fields> = (text: string, table: TableState) => Found | string;
 
+export function scalarParser(spec: ExtractionSpec, wanted: readonly string[]): FormatParser<Scalars> {
+  if (spec.format !== 'json') return formatParser(spec, wanted);
+  const parse = jsonParser(wanted);
+  return (text) => parse(text) ?? NOT_JSON;
+}
+
+/** For the formats whose fields are all text. */
 export function formatParser(spec: ExtractionSpec, wanted: readonly string[]): FormatParser {
   switch (spec.format) {
-    case 'json': {
-      const parse = jsonParser(wanted);
-      return (text) => parse(text) ?? NOT_JSON;
-    }
     case 'logfmt': {
       const parse = logfmtParser(wanted);
       return (text) => parse(text) ?? 'it has no key=value';
@@ -27,8 +30,7 @@ export function formatParser(spec: ExtractionSpec, wanted: readonly string[]): F
       const parse = spec.format === 'csv' ? csvParser(spec, wanted) : columnParser(wanted);
       return (text, table) => parse(text, columnsOf(spec, table));
     }
-    case 'nagios':
-    case undefined:
+    default:
       return () => NOTHING;
   }
 }

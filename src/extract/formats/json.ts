@@ -1,16 +1,18 @@
-import { skipBlanks, type FieldParser } from '../fields/fields.js';
+import { skipBlanks, type Scalars } from '../fields/fields.js';
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)/g;
 
 /** Wanted fields are written `a.b`, or as JSON Pointers. */
-export function jsonParser(wanted: readonly string[]): FieldParser {
+export function jsonParser(wanted: readonly string[]): (line: string) => Scalars | undefined {
   const paths = wanted.map(pathOf);
   return (line) => {
     const document = parseDocument(line);
     if (!document) return undefined;
     return paths.map((path) => {
       const value = valueAt(document, path);
-      return textOf(isRounded(value) ? valueAt(parseDocument(quoteNumbers(line)), path) : value);
+      if (isRounded(value)) return textOf(valueAt(parseDocument(quoteNumbers(line)), path));
+      // Adding 0 makes 0 of -0, as its text would.
+      return typeof value === 'number' ? value + 0 : textOf(value);
     });
   };
 }
