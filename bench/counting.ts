@@ -10,7 +10,7 @@ import { connectPipeClient } from '../scripts/pipe-client.js';
 import { startPipeHost } from '../scripts/pipe-host.js';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
 import { shellQuote } from '../src/os/shell-quote.js';
-import { cpuNs } from './measure.js';
+import { cpuNs, memoryMiB } from './measure.js';
 
 /** For tuning: `LOG_LINES=200000 ROUNDS=1 FORMATS=json,csv npm run bench extract`. */
 export const LINES = Number(process.env.LOG_LINES ?? 1_000_000);
@@ -20,6 +20,8 @@ export const isChosen = ({ key }: { key: string }): boolean =>
   process.env.FORMATS?.split(',').includes(key) ?? true;
 
 const SETTLE_MS = 1000;
+/** V8 tidies up once, about 8 s after a start. That and the first line would be much of a quiet log's cost. */
+const TIDIED_MS = 12_000;
 const POLL_MS = 250;
 const PACED_MS = 30_000;
 const AGENT_LIMIT_MS = 120_000;
@@ -34,6 +36,8 @@ export interface Timed {
 export interface TimedAgent extends Timed {
   readonly cpuBefore: number;
   readonly ownShare: number;
+  /** The agent's own memory at the end. */
+  readonly mib: number;
 }
 
 /** The CPU seconds of a process's children that have ended, from its `stat` in /proc. */
@@ -125,15 +129,17 @@ export async function timeAgent(
   try {
     const signal = AbortSignal.timeout(AGENT_LIMIT_MS);
     while (!host.log().some(({ event }) => event === 'start')) await delay(POLL_MS, undefined, { signal });
-    await delay(SETTLE_MS);
+    if (arrival.pace) appendFileSync(followed, `${readFileSync(log, 'utf8').split('\n', 1).join()}\n`);
+    await delay(arrival.pace ? TIDIED_MS : SETTLE_MS);
     const pid = host.agentPid();
     const [cpuBefore, ownBefore] = [familySeconds(pid), cpuNs(pid)];
-    const lines = await arrive(log, followed, arrival);
+    const lines = Number(arrival.pace !== undefined) + (await arrive(log, followed, arrival));
     while ((await counted()) < lines) await delay(POLL_MS, undefined, { signal });
     const cpu = familySeconds(pid) - cpuBefore;
     const ownShare = (cpuNs(pid) - ownBefore) / 1e9 / cpu;
+    const mib = memoryMiB(pid);
     const { output } = await timed('pminfo', ['-h', host.host, '-f', 'pipe.metrics.web']);
-    return { output, cpu, cpuBefore, ownShare };
+    return { output, cpu, cpuBefore, ownShare, mib };
   } finally {
     client.close();
     await host.stop();

@@ -94,6 +94,7 @@ export const CASES: readonly Case[] = [
   ...paced('trickle', 1, 10),
   ...paced('bursts', 100, 1000),
   ...paced('drip', 1, 1000),
+  ...paced('rare', 1, 10_000),
   { key: 'busy', name: '100 lines a second', ...imported(100) },
   { key: 'quiet', name: 'A line a second', ...imported(1) },
   { key: 'expire', name: '100 lines a second, with expire', ...imported(100, '1h') },

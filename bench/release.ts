@@ -13,6 +13,8 @@ import { CASES, type Case } from './release-cases.js';
 const RELEASE = '98c791e';
 const TIMERS = { try: timeTry, import: timeImport, agent: timeAgent };
 
+type Run = Timed & { readonly mib?: number };
+
 function buildRelease(folder: string): string {
   const root = join(folder, 'release');
   mkdirSync(root);
@@ -33,16 +35,21 @@ async function compare(
   writeLog(log, { write }, LINES);
   const rows: Comparison[] = [];
   for (const program of only ? [only] : (['try', 'agent'] as const)) {
-    const time = (root?: string): Promise<Timed> => TIMERS[program](log, rules, root, arrival);
-    const [ours, theirs]: [number[], number[]] = [[], []];
-    for (let round = 0; round < ROUNDS; round++) {
+    const time = (root?: string): Promise<Run> => TIMERS[program](log, rules, root, arrival);
+    const rounds: [Run, Run][] = [];
+    while (rounds.length < ROUNDS) {
       const [now, before] = await Promise.all([time(), time(release)]);
       deepStrictEqual(rounded(now.output), rounded(before.output));
-      ours.push(now.cpu);
-      theirs.push(before.cpu);
+      rounds.push([now, before]);
     }
-    const measure = `${name}: ${program}`;
-    rows.push({ measure, unit: 's', ours: median(ours), peerName: RELEASE, peer: median(theirs), target: 1 });
+    const row = (measure: string, unit: string, of: (run: Run) => number | undefined): Comparison => {
+      const [ours = 0, peer = 0] = [0, 1].map((side) =>
+        median(rounds.map((runs) => of(runs[side] as Run) ?? 0)),
+      );
+      return { measure: `${name}: ${measure}`, unit, ours, peerName: RELEASE, peer, target: 1 };
+    };
+    rows.push(row(program, 's', ({ cpu }) => cpu));
+    if (program === 'agent') rows.push(row("the agent's own memory", 'MiB', ({ mib }) => mib));
   }
   return rows;
 }
@@ -56,7 +63,10 @@ try {
   const rows: Comparison[] = [];
   for (const own of CASES.filter(isChosen))
     rows.push(...(await compare(join(folder, 'web.log'), own, release)));
-  report(`CPU for up to ${LINES.toLocaleString('en')} lines; all values equal the release's`, rows);
+  report(
+    `CPU and memory for up to ${LINES.toLocaleString('en')} lines; all values equal the release's`,
+    rows,
+  );
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }
