@@ -10,7 +10,7 @@ import { connectPipeClient } from '../scripts/pipe-client.js';
 import { startPipeHost } from '../scripts/pipe-host.js';
 import { PACKAGE_ROOT } from '../src/os/package-info.js';
 import { shellQuote } from '../src/os/shell-quote.js';
-import { cpuNs, memoryMiB } from './measure.js';
+import { cpuNs, memoryMiB, workersOf } from './measure.js';
 
 /** For tuning: `LOG_LINES=200000 ROUNDS=1 FORMATS=json,csv npm run bench extract`. */
 export const LINES = Number(process.env.LOG_LINES ?? 1_000_000);
@@ -38,6 +38,7 @@ export interface TimedAgent extends Timed {
   readonly ownShare: number;
   /** The agent's own memory at the end. */
   readonly mib: number;
+  readonly workersMiB: number;
 }
 
 /** The CPU seconds of a process's children that have ended, from its `stat` in /proc. */
@@ -138,8 +139,9 @@ export async function timeAgent(
     const cpu = familySeconds(pid) - cpuBefore;
     const ownShare = (cpuNs(pid) - ownBefore) / 1e9 / cpu;
     const mib = memoryMiB(pid);
+    const workersMiB = workersOf(pid).reduce((sum, worker) => sum + memoryMiB(worker), 0);
     const { output } = await timed('pminfo', ['-h', host.host, '-f', 'pipe.metrics.web']);
-    return { output, cpu, cpuBefore, ownShare, mib };
+    return { output, cpu, cpuBefore, ownShare, mib, workersMiB };
   } finally {
     client.close();
     await host.stop();

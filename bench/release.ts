@@ -13,7 +13,7 @@ import { CASES, type Case } from './release-cases.js';
 const RELEASE = '98c791e';
 const TIMERS = { try: timeTry, import: timeImport, agent: timeAgent };
 
-type Run = Timed & { readonly mib?: number };
+type Run = Timed & { readonly mib?: number; readonly workersMiB?: number };
 
 function buildRelease(folder: string): string {
   const root = join(folder, 'release');
@@ -49,7 +49,12 @@ async function compare(
       return { measure: `${name}: ${measure}`, unit, ours, peerName: RELEASE, peer, target: 1 };
     };
     rows.push(row(program, 's', ({ cpu }) => cpu));
-    if (program === 'agent') rows.push(row("the agent's own memory", 'MiB', ({ mib }) => mib));
+    if (program !== 'agent') continue;
+    const withWorkers = row('memory with workers', 'MiB', ({ mib = 0, workersMiB = 0 }) => mib + workersMiB);
+    rows.push(
+      row("the agent's own memory", 'MiB', ({ mib }) => mib),
+      { ...withWorkers, target: undefined },
+    );
   }
   return rows;
 }
