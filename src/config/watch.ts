@@ -53,12 +53,13 @@ export async function watchConfiguration(
       onLoad(loaded.configuration);
 
     const retryAt = scan.interrupted || cache.interrupted ? performance.now() + RETRY_MS : Infinity;
-    poll = setInterval(() => {
+    const look = (): void => {
       const isDue = performance.now() >= retryAt || pending.some((file) => cache.contentsOf(file));
       if (!isDue && !scan.footprint.hasChanged()) return;
       clearInterval(poll);
       void parsedScan(options, cache).then(load);
-    }, POLL_MS).unref();
+    };
+    poll = setInterval(look, pending.length > 0 ? SETTLE_MS : POLL_MS).unref();
   }
 
   const first = await scanFiles(options);
