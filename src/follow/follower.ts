@@ -276,6 +276,8 @@ export class Follower implements Reader {
       if (this.#watchOf(file).idle) this.#noticeChange(file);
       else file.look();
       if (!this.#watchOf(file).idle && this.#wasTruncated(file)) this.#closeTruncated(file);
+      // An empty file that another host removed may have had lines since. Once closed, it is looked for among copies.
+      else if (file.checkpoint.head === '' && !file.head()) this.#close(file, false, false);
     }
     this.#scanDue = false;
     const hasSettled = this.#files.scan();

@@ -100,9 +100,13 @@ export class LogFile {
     return this.status;
   }
 
-  /** Its first bytes as they are now. A packed file gives none. */
-  head(): Buffer {
-    return bytesAt(this.fd, 0, this.isPacked ? 0 : HEAD_BYTES);
+  /** Its first bytes as they are now, which for a packed file are none. Undefined if it can no longer be read. */
+  head(): Buffer | undefined {
+    try {
+      return bytesAt(this.fd, 0, this.isPacked ? 0 : HEAD_BYTES);
+    } catch {
+      return undefined;
+    }
   }
 
   /** Whether what was read has gone, even if the file has since grown past its old size. */

@@ -41,7 +41,7 @@ export interface Search {
   /** The open files by their checkpoints' ids. Their content has just been checked. */
   readonly open: ReadonlyMap<
     number,
-    { readonly identity: string; readonly status: FileStatus; head(): Buffer }
+    { readonly identity: string; readonly status: FileStatus; head(): Buffer | undefined }
   >;
   /** Whether no earlier search has covered this path, so that what it holds is history. */
   isFirstLook(path: string): boolean;
@@ -121,7 +121,7 @@ class Planner implements Plan {
         known.inode === undefined || open?.status.isRemoved ? undefined : this.#survey.find(known, isOwn);
       // A crash would close a removed file for good, and then only its first bytes lead to its copy.
       if (!own && open && known.head === '')
-        this.checkpoints.set(known.id, { ...known, head: open.head().toString('base64') });
+        this.checkpoints.set(known.id, { ...known, head: open.head()?.toString('base64') ?? '' });
       if (!own) continue;
       const { file, isNamed, origins } = own;
       const hasChanged = file.mtime !== known.mtime || file.size !== known.size;
@@ -282,7 +282,7 @@ class Planner implements Plan {
     const [empty, filled] = [true, false].map((isEmpty) =>
       copies.find(({ content }) => (content?.head.length === 0) === isEmpty),
     );
-    // An open file is known to be empty still.
+    // Had an open file gained lines, `findOwnFiles` would have seen its first bytes.
     return this.search.open.has(id) ? empty : (empty ?? filled);
   }
 
