@@ -94,7 +94,7 @@ const missReasons: string[] = [];
  */
 export class Slice {
   records = 0;
-  /** Those of a record that was cut off count too. */
+  /** How many rows `showRow` has noted, even of a record that the deadline then cut off. */
   rowsShown = 0;
   /** Set during work that is no record's own, so that none is abandoned for the time that it takes. */
   isBlameless = false;
