@@ -818,7 +818,13 @@ test.each([
   const log = logWith('first\n');
   const rest = vi.spyOn(Rest.prototype, 'for');
   onTestFinished(() => rest.mockRestore());
-  await follow(log, { from: 'start', isWatched, onTurn: () => append(log, 'more\n') });
+  // A busy machine must not make the file seem quiet.
+  await follow(log, {
+    from: 'start',
+    timing: { quietMs: Infinity },
+    isWatched,
+    onTurn: () => append(log, 'more\n'),
+  });
   await expect.poll(() => rest.mock.calls.flat().slice(0, 5)).toEqual(expected);
 });
 

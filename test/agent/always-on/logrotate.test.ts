@@ -9,6 +9,7 @@ const LOGROTATE = ['/usr/sbin/logrotate', '/sbin/logrotate', '/usr/bin/logrotate
 );
 const ROUNDS = 3;
 const LINES = 50;
+const CLOCK_LAG_MS = 100;
 
 /** Every directive of logrotate's manual that changes what becomes of a file. `lossy` ones leave nothing readable. */
 const MODES = {
@@ -81,8 +82,8 @@ test.skipIf(!LOGROTATE).each(['up', 'down', 'killed'])(
     for (let round = 0, second = 0; round < ROUNDS; round++) {
       write();
       if (agent === 'up') await expect.poll(host.values).toEqual(exact(sources));
-      // The dated names differ only by the second.
-      await expect.poll(() => Math.floor(Date.now() / 1000)).toBeGreaterThan(second);
+      // The dated names differ only by the second, on a coarse clock that may be some milliseconds behind.
+      await expect.poll(() => Math.floor((Date.now() - CLOCK_LAG_MS) / 1000)).toBeGreaterThan(second);
       const rotated = await run([
         LOGROTATE,
         '--force',
@@ -90,7 +91,7 @@ test.skipIf(!LOGROTATE).each(['up', 'down', 'killed'])(
         join(root, 'status'),
         join(root, 'logrotate.conf'),
       ]);
-      expect(rotated).toMatchObject({ status: 0 });
+      expect(rotated, rotated.stderr).toMatchObject({ status: 0 });
       second = Math.floor(Date.now() / 1000);
     }
     write();
