@@ -30,7 +30,7 @@ export class LabelReader {
   /** Undefined if the row lacks one of the labels. */
   changeFor(format: Scalars, command: Fields, metric: Fields): Change | undefined {
     const change = this.#only ?? this.#guess(format, command, metric);
-    return change && !change.isSpent ? change : this.#lookUp(format, command, metric);
+    return change?.isSpent === false ? change : this.#lookUp(format, command, metric);
   }
 
   #guess(format: Scalars, command: Fields, metric: Fields): Change | undefined {
@@ -40,7 +40,7 @@ export class LabelReader {
       const text = textAt(places[index] as FieldPlace, format, command, metric);
       if (text === undefined) return undefined;
       const guess = this.#guesses[index * SLOTS + (slot = slotAfter(slot, text))];
-      if (!guess || guess.before !== before || guess.text !== text) return undefined;
+      if (guess === undefined || guess.before !== before || guess.text !== text) return undefined;
       before = guess;
     }
     return before?.change;

@@ -126,7 +126,7 @@ export class RecordReader {
 
     const rows = this.#rows;
     if (rows) {
-      const reason = rows.read(text, groups, table, envelope, () => this.#feed(text, NOTHING, groups, slice));
+      const reason = rows.read(text, groups, table, envelope, this.#feederOf(text, groups, slice));
       if (this.rowsMade > FEW_ROWS && slice.seriesBytesOfRecord() > MAX_SERIES_BYTES) {
         return this.abandon(text, bytes, slice, 'its rows make too many series', lines);
       }
@@ -145,6 +145,11 @@ export class RecordReader {
       undefined,
       this.#time && textAt(this.#time, fields, groups, NOTHING),
     );
+  }
+
+  /** Inside `#read`, this closure would cost an allocation for every record, rows or not. */
+  #feederOf(text: string, groups: Fields, slice: Slice): () => void {
+    return () => this.#feed(text, NOTHING, groups, slice);
   }
 
   #feed(text: string, fields: Scalars, groups: Fields, slice: Slice): void {

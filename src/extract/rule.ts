@@ -87,9 +87,9 @@ export class Rule {
 
   /** Notes in the slice what the row gives, or why it gives nothing. */
   observe(text: string, fields: Scalars, groups: Fields, slice: Slice): void {
-    const own = this.#regex ? this.#regex.exec(text) : groups;
-    if (!own) slice.miss(this.metric, 'the record does not fit its match');
-    else if (this.#rows) this.#observeEach(this.#rows, own, slice);
+    const own = this.#regex !== undefined ? this.#regex.exec(text) : groups;
+    if (own === null) slice.miss(this.metric, 'the record does not fit its match');
+    else if (this.#rows !== undefined) this.#observeEach(this.#rows, own, slice);
     else this.#observeRow(fields, groups, own, slice);
   }
 
@@ -102,12 +102,12 @@ export class Rule {
     const { metric } = this;
     const miss = this.#conditions.length > 0 ? this.#unmetCondition(fields, groups, own) : undefined;
     if (miss !== undefined) return slice.miss(metric, miss);
-    if (this.#keeps && !this.#keeps()) return;
+    if (this.#keeps !== undefined && !this.#keeps()) return;
     const change = this.#labels.changeFor(fields, groups, own);
-    if (!change)
+    if (change === undefined)
       return slice.miss(metric, this.#lacksLabel[this.#labels.missingIn(fields, groups, own)] as string);
 
-    if (!this.#value) return slice.observe(change, 1);
+    if (this.#value === undefined) return slice.observe(change, 1);
     const given = scalarAt(this.#value, fields, groups, own);
     if (given === undefined) return slice.miss(metric, this.#lacksValue);
     const amount = typeof given === 'string' ? this.#parse(given) : this.#convert(given);

@@ -191,7 +191,8 @@ export class Slice {
   /** Notes what a row of the record that is being read gives a series. */
   observe(change: Change, value: Amount): void {
     const at = this.#observations++;
-    changes[at] = change;
+    // It is often there from the last slice, and a store costs the garbage collector more than a look.
+    if (changes[at] !== change) changes[at] = change;
     doubles[at] = typeof value === 'number' ? value : NaN;
     if (typeof value !== 'number') this.#others.set(at, value);
   }
@@ -229,16 +230,18 @@ export class Slice {
     this.#lastReason = reason;
     bytesUpTo[index + 1] = this.bytes + bytes;
     furtherLinesUpTo[index + 1] = (furtherLinesUpTo[index] as number) + lines - 1;
-    fed[index] = Number(this.#observations !== observationsUpTo[index]);
+    const hasFed = this.#observations !== observationsUpTo[index];
+    fed[index] = hasFed ? 1 : 0;
     observationsUpTo[index + 1] = this.#observations;
     missesUpTo[index + 1] = this.#misses;
     if (table !== this.#change.after) this.#change = { index, before: this.table, after: table };
-    if (this.wants(reason, this.hasFed(index))) {
-      this.#kept.set(reason, (this.#kept.get(reason) ?? 0) + 1);
-      if (this.#details.push({ index, text, lines, time, reason }) >= MAX_READINGS)
-        this.#capacity = index + 1;
-    }
+    if (this.wants(reason, hasFed)) this.#keep({ index, text, lines, time, reason });
     this.records = index + 1;
+  }
+
+  #keep(details: Details): void {
+    this.#kept.set(details.reason, (this.#kept.get(details.reason) ?? 0) + 1);
+    if (this.#details.push(details) >= MAX_READINGS) this.#capacity = details.index + 1;
   }
 
   /** Adds several records, which leave the table as it is. */
@@ -357,8 +360,17 @@ export class Slice {
 
   /** Of the records from `first` up to `end`. */
   #countObservations(first: number, end: number): void {
-    for (let at = observationsUpTo[first] as number; at < (observationsUpTo[end] as number); at++)
-      this.delta.add(changes[at] as Change, this.#valueAt(at));
+    const { delta } = this;
+    for (
+      let at = observationsUpTo[first] as number, last = observationsUpTo[end] as number;
+      at < last;
+      at++
+    ) {
+      // Two calls, so that V8 need not box a double.
+      const double = doubles[at] as number;
+      if (Number.isNaN(double)) delta.add(changes[at] as Change, this.#valueAt(at));
+      else delta.add(changes[at] as Change, double);
+    }
   }
 
   #valueAt(at: number): Amount {

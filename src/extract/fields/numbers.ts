@@ -9,8 +9,6 @@ const WHOLE = /^\s*([+-]?\d{1,30})(?:\.0*)?%?\s*$/;
 const HEX_OR_TRUTH = /^\s*(?:(0x[\da-f]{1,32})|(true)|false)\s*$/i;
 export const EXACT_DIGITS = 15;
 const POWERS_OF_TEN = Array.from({ length: EXACT_DIGITS }, (_, power) => Number(`1e${power}`));
-const ZERO = 0x30;
-const POINT = 0x2e;
 
 const finite = (value: number): number | undefined => (Number.isFinite(value) ? value : undefined);
 
@@ -21,6 +19,9 @@ function parseHexOrTruth(text: string): bigint | undefined {
 
 /** Undefined unless the text is a number with no unit but `%`. */
 function parseDecimal(text: string): number | undefined {
+  // These are here since V8 folds no constant at the top of a bundle.
+  const ZERO = 0x30;
+  const POINT = 0x2e;
   // Most values are a few digits and perhaps a point. One division of two exact numbers rounds correctly.
   const { length } = text;
   let digits = 0;
@@ -32,8 +33,12 @@ function parseDecimal(text: string): number | undefined {
     else if (digit === POINT - ZERO && point === 0 && at > 0) point = at;
     else break;
   }
-  if (at === 0 || at < length) return finite(Number(DECIMAL.exec(text)?.[1] ?? parseHexOrTruth(text)));
+  if (at === 0 || at < length) return parseUnusualDecimal(text);
   return point === 0 ? digits : digits / (POWERS_OF_TEN[length - 1 - point] as number);
+}
+
+function parseUnusualDecimal(text: string): number | undefined {
+  return finite(Number(DECIMAL.exec(text)?.[1] ?? parseHexOrTruth(text)));
 }
 
 function parseWhole(text: string): bigint | undefined {
