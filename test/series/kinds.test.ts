@@ -25,6 +25,18 @@ function answer(spec, values, deltas = 7) {
   return kind.parts[0].read(kept, deltas * 1000);
 }
 
+test('a histogram of any size counts each value in every bucket that it does not exceed', () => {
+  const numbers = fc.integer({ min: 0, max: 100 });
+  const bounds = fc.uniqueArray(numbers, { minLength: 1, maxLength: 70, size: 'max' });
+  const property = fc.property(bounds, fc.array(numbers), fc.boolean(), (buckets, values, integer) => {
+    buckets.sort((a, b) => a - b);
+    const expected = [...buckets, Infinity].map((bound) => values.filter((value) => value <= bound).length);
+    const amounts = integer ? values.map(BigInt) : values;
+    expect(answer({ type: 'histogram', buckets, integer }, amounts)).toEqual(expected);
+  });
+  fc.assert(property, { seed: 1 });
+});
+
 describe('quantile', () => {
   const quantiles = [0, 0.01, 0.07, 0.5, 0.95, 0.99, 0.999, 1];
   function expectWithinOnePercent(values) {

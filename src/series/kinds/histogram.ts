@@ -13,7 +13,9 @@ class Histogram implements Total {
   add(value: Amount): void {
     const { bounds, counts } = this;
     let bucket = 0;
-    while (bucket < bounds.length && value > (bounds[bucket] as number)) bucket++;
+    // A binary search by arithmetic, as the processor would often guess a branch wrong.
+    for (let left = counts.length; left > 1; left -= left >> 1)
+      bucket += (left >> 1) * +(value > (bounds[bucket + (left >> 1) - 1] as number));
     counts[bucket] = (counts[bucket] as number) + 1;
     this.sum = addAmounts(this.sum, value);
   }
