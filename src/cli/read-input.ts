@@ -9,8 +9,8 @@ import { errnoOf, messageOf, pmErrStr } from '../model/errors.js';
 import { printable } from '../model/text.js';
 import { OPTIMISE_LATER } from '../os/programs.js';
 
-/** Large, as each turn of work has a fixed cost. */
-const CHUNK_BYTES = 1024 * 1024;
+/** Large, as each turn of work has a fixed cost. With the rest of a line, it still fits in one of the backlog's blocks. */
+const CHUNK_BYTES = 1792 * 1024;
 const REDRAW_MS = 250;
 const GZIP = Buffer.from([0x1f, 0x8b]);
 const CLEAR_LINE = '\r\x1b[K';

@@ -68,7 +68,7 @@ export interface Interest {
 type Details = Pick<Reading, 'index' | 'text' | 'lines' | 'time' | 'reason'>;
 
 /** These bound a slice's memory, and the time to count it. Its last record may pass the last of them. */
-const MAX_RECORDS = 8192;
+const MAX_RECORDS = 16_384;
 const MAX_READINGS = 1024;
 const MAX_OUTCOMES = 32_768;
 const SERIES_BYTES = 128;
