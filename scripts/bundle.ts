@@ -83,8 +83,8 @@ rmSync(CHUNKS, { recursive: true, force: true });
 // Each program is bundled by itself. Sharing would load parts of zod that it never uses.
 const inputs = await Promise.all([
   ...Object.values(PROGRAMS).map(bundleWithCache),
-  bundleInChunks(['src/agent/main.ts'], ['./check-only.js']),
-  bundleInChunks(['src/agent/check-only.ts']),
+  bundleInChunks(['src/agent/main.ts'], ['./check-main.js']),
+  bundleInChunks(['src/agent/check-main.ts']),
   bundleInChunks(LIBRARIES.map((name) => `src/${name}/index.ts`)),
 ]);
 const inlined = new Set(

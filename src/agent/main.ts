@@ -17,7 +17,7 @@ async function serve(): Promise<void> {
 }
 
 try {
-  if (flags.check) await (await import('./check-only.js')).checkOnly(flags.config);
+  if (flags.check) await (await import('./check-main.js')).checkOnly(flags.config);
   else await serve();
 } catch (error) {
   console.error(`pmdapipe: ${printable(messageOf(error))}`);
