@@ -34,6 +34,24 @@ describe('a table', () => {
       { rows: { all: 2 } },
       2,
     ],
+    ...[
+      ['|', '`-'],
+      ['│', '└─'],
+    ].map(([trunk, twig]) => [
+      `a tree that is drawn with ${trunk}`,
+      lines(
+        'TARGET       KB USED',
+        '/             1    4',
+        `${trunk} ${twig}/a        2    5`,
+        `${trunk}   ${twig}/a/b    3    6`,
+      ),
+      {
+        kb: { '/': 1, [`${trunk} ${twig}/a`]: 2, [`${trunk}   ${twig}/a/b`]: 3 },
+        used: { '/': 4, [`${trunk} ${twig}/a`]: 5, [`${trunk}   ${twig}/a/b`]: 6 },
+        rows: 3,
+      },
+      3,
+    ]),
     [
       'a key before each line, and a single column',
       lines('Ip: In Out', 'Ip: 1 2', 'Msg: Type3', 'Msg: 4', 'Udp: Got Sent', 'Udp: 5 6'),

@@ -77,6 +77,8 @@ function startsOf({ header, rows }: Part): number[] {
 }
 
 function cellPattern(cells: readonly string[]): string {
+  // In a drawn tree, as from findmnt, a deep row has several blanks after a trunk.
+  if (cells.some((cell) => /^(?:[|│] +)*[|│] {2}/.test(cell))) return String.raw`(?:[|│] +)*\S+(?: \S+)*`;
   if (cells.some((cell) => cell.includes(' '))) return String.raw`\S+(?: \S+)*`;
   const isNumbers = cells.every((cell) => /^\d/.test(cell) || isPlaceholder(cell));
   return isNumbers ? String.raw`[-?\d]\S*|unlimited` : String.raw`\S+`;
