@@ -368,7 +368,7 @@ export class Slice {
     ) {
       // Two calls, so that V8 need not box a double.
       const double = doubles[at] as number;
-      if (Number.isNaN(double)) delta.add(changes[at] as Change, this.#valueAt(at));
+      if (Number.isNaN(double)) delta.add(changes[at] as Change, this.#others.get(at) as Amount);
       else delta.add(changes[at] as Change, double);
     }
   }
